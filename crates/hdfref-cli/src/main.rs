@@ -1,0 +1,3 @@
+//! The `hdfref` command.
+
+fn main() {}

@@ -1,0 +1,30 @@
+//! Many files by location, as everything above this crate sees them.
+
+use std::sync::Arc;
+use std::task::Poll;
+
+use hdfref_parse::Result;
+use hdfref_parse::internal::Supply;
+
+/// What tells one version of a file from another.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    /// Length in bytes.
+    pub size: u64,
+    /// Modification time of a local file, in nanoseconds since 1970.
+    pub modified: Option<i64>,
+    /// Entity tag of a remote object.
+    pub etag: Option<String>,
+}
+
+/// An open file. Dropping the last handle closes it.
+pub trait Opened: Supply + Send {
+    /// The version that is being read.
+    fn stamp(&self) -> Stamp;
+}
+
+/// Opens files by location: an absolute path, a URL, or the name that bytes were mounted under.
+pub trait Store: Sync {
+    /// The file at `location`. `Pending` means "noted as wanted", as in [`Supply::get`].
+    fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>>;
+}

@@ -1,0 +1,1 @@
+//! Read, index and combine HDF5 and NetCDF files in pure Rust.
