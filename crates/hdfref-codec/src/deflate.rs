@@ -1,0 +1,68 @@
+//! The deflate filter: one zlib stream.
+
+use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
+
+use crate::Filter;
+use crate::output::{Fault, Step};
+
+const WINDOW_BITS: u8 = 15;
+
+#[derive(Default)]
+pub(crate) struct Inflater(Option<Inflate>);
+
+impl Inflater {
+    pub(crate) fn decode(&mut self, input: &[u8], out: &mut [u8]) -> Step {
+        let stream = self.0.get_or_insert_with(|| Inflate::new(true, WINDOW_BITS));
+        stream.reset(true);
+        let (mut read, mut written) = (0, 0);
+        // One call takes at most 4 GiB.
+        loop {
+            let rest = input.get(read..).unwrap_or_default();
+            let room = out.get_mut(written..).unwrap_or_default();
+            let status = stream.decompress(rest, room, InflateFlush::Finish);
+            let before = (read, written);
+            (read, written) = (count(stream.total_in()), count(stream.total_out()));
+            match status {
+                Ok(Status::StreamEnd) => return Ok(written),
+                Ok(_) if before != (read, written) => {}
+                Ok(_) if read == input.len() => return Err(Fault::CUT_SHORT),
+                Ok(_) => return Err(Fault::TooLong),
+                Err(_) => return Err(Fault::Corrupt(stream.error_message().unwrap_or("bad data"))),
+            }
+        }
+    }
+}
+
+/// A compressor and its level.
+#[derive(Default)]
+pub(crate) struct Deflater(Option<(i32, Deflate)>);
+
+impl Deflater {
+    pub(crate) fn encode(&mut self, filter: &Filter, plain: &[u8]) -> Step<Vec<u8>> {
+        let level = filter.params.first().map_or(4, |level| level.min(&9).cast_signed());
+        self.0.take_if(|(previous, _)| *previous != level);
+        let (_, stream) =
+            self.0.get_or_insert_with(|| (level, Deflate::new(level, true, WINDOW_BITS)));
+        stream.reset();
+        let mut packed = vec![0; zlib_rs::compress_bound(plain.len())];
+        loop {
+            let rest = plain.get(count(stream.total_in())..).unwrap_or_default();
+            let room = packed.get_mut(count(stream.total_out())..).unwrap_or_default();
+            let last = u32::try_from(rest.len()).is_ok();
+            let flush = if last { DeflateFlush::Finish } else { DeflateFlush::NoFlush };
+            match stream.compress(rest, room, flush) {
+                Ok(Status::StreamEnd) => break,
+                Ok(Status::Ok) => {}
+                _ => return Err(Fault::TooLong),
+            }
+        }
+        packed.truncate(count(stream.total_out()));
+        packed.shrink_to_fit();
+        Ok(packed)
+    }
+}
+
+/// A count of bytes that lie in memory.
+fn count(total: u64) -> usize {
+    usize::try_from(total).unwrap_or(usize::MAX)
+}

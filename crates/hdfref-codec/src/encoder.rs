@@ -1,0 +1,33 @@
+//! Runs a pipeline forwards, for the filters that both libhdf5 and numcodecs decode.
+
+use std::borrow::Cow;
+
+use hdfref_parse::{Error, Result};
+
+use crate::decoder::failed;
+use crate::{Filter, fletcher32, id, shuffle};
+
+/// Encodes chunks. It keeps its compressor, so use one for many chunks.
+#[derive(Default)]
+pub struct Encoder {
+    #[cfg(feature = "deflate")]
+    deflater: crate::deflate::Deflater,
+}
+
+impl Encoder {
+    /// The bytes to store for `plain`, with `filters` in HDF5's order and none skipped.
+    pub fn encode(&mut self, filters: &[Filter], plain: &[u8]) -> Result<Vec<u8>> {
+        let mut data = Cow::Borrowed(plain);
+        for filter in filters {
+            let step = match filter.id {
+                #[cfg(feature = "deflate")]
+                id::DEFLATE => self.deflater.encode(filter, &data),
+                id::SHUFFLE => shuffle::encode(filter, &data),
+                id::FLETCHER32 => Ok(fletcher32::append(data.into_owned())),
+                _ => return Err(Error::unsupported(format!("cannot encode {}", filter.label()))),
+            };
+            data = Cow::Owned(step.map_err(|fault| failed(filter, fault))?);
+        }
+        Ok(data.into_owned())
+    }
+}

@@ -1,0 +1,76 @@
+//! Where one stage writes: the caller's buffer, or a reused one that grows up to a limit.
+
+/// Why a stage failed. It allocates nothing, and the pipeline adds the filter's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    /// The result does not fit the output.
+    TooLong,
+    /// The input breaks the filter's format.
+    Corrupt(&'static str),
+}
+
+impl Fault {
+    pub(crate) const CUT_SHORT: Self = Self::Corrupt("the chunk is cut short");
+}
+
+/// The outcome of a stage.
+pub(crate) type Step<T = usize> = Result<T, Fault>;
+
+pub(crate) enum Output<'a> {
+    Fixed(&'a mut [u8]),
+    /// The buffer never shrinks, so that reusing it zeroes nothing.
+    Growing {
+        buffer: &'a mut Vec<u8>,
+        guess: usize,
+        limit: usize,
+    },
+}
+
+impl Output<'_> {
+    pub(crate) fn limit(&self) -> usize {
+        match self {
+            Self::Fixed(bytes) => bytes.len(),
+            Self::Growing { limit, .. } => *limit,
+        }
+    }
+
+    /// The first `length` bytes, holding what was written to them before.
+    #[inline]
+    pub(crate) fn first(&mut self, length: usize) -> Step<&mut [u8]> {
+        match self {
+            Self::Fixed(bytes) => bytes.get_mut(..length),
+            Self::Growing { limit, .. } if length > *limit => None,
+            Self::Growing { buffer, .. } => {
+                if let Some(more) = length.checked_sub(buffer.len()).filter(|more| *more > 0) {
+                    buffer.try_reserve(more).map_err(|_| Fault::TooLong)?;
+                    buffer.resize(length, 0);
+                }
+                buffer.get_mut(..length)
+            }
+        }
+        .ok_or(Fault::TooLong)
+    }
+
+    pub(crate) fn copy(&mut self, bytes: &[u8]) -> Step {
+        self.first(bytes.len())?.copy_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    /// For formats that do not state their length: gives `decode` more room until it has enough.
+    #[inline]
+    pub(crate) fn fit(&mut self, mut decode: impl FnMut(&mut [u8]) -> Step) -> Step {
+        let limit = self.limit();
+        let mut room = match self {
+            Self::Fixed(_) => limit,
+            Self::Growing { buffer, guess, .. } => buffer.len().max(*guess).min(limit),
+        };
+        loop {
+            match decode(self.first(room)?) {
+                Err(Fault::TooLong) if room < limit => {
+                    room = room.saturating_mul(4).max(4096).min(limit);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+}
