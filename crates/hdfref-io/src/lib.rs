@@ -1,11 +1,63 @@
 //! Byte sources: memory, files, HTTP and S3. Internal to hdfref, with no stable API.
+//!
+//! [`Sources`] knows where bytes come from, and lives as long as its user likes. Each operation
+//! takes a [`Session`] from it, hands that to its walks as their [`Store`], and drives them with
+//! it. Memory and local files answer at once. For the rest, the session notes what is wanted,
+//! fetches it all in one round, and polls the walks again.
 
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
 
+mod blocking;
+mod cache;
+mod expand;
+mod file;
 mod job;
+pub mod location;
+#[cfg(feature = "mmap")]
+mod map;
+mod plan;
+mod session;
+mod sources;
 mod store;
 mod workers;
 
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use blocking::ReadAt;
+use hdfref_parse::{Error, ErrorKind};
 pub use job::{Job, Monitor, Stage};
+#[cfg(feature = "mmap")]
+pub use map::exit_if_a_mapped_file_shrinks;
+pub use session::{AsyncSource, Session};
+pub use sources::{SourceOptions, Sources};
 pub use store::{Opened, Stamp, Store};
 pub use workers::Workers;
+
+/// An I/O failure as the workspace's error, of the matching kind.
+pub fn io_error(error: &io::Error) -> Error {
+    let kind = match error.kind() {
+        io::ErrorKind::NotFound => ErrorKind::NotFound,
+        io::ErrorKind::PermissionDenied => ErrorKind::PermissionDenied,
+        _ => ErrorKind::Io,
+    };
+    Error::new(kind, error.to_string())
+}
+
+/// No lock in this crate guards state that a panic could leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn length(range: &std::ops::Range<u64>) -> u64 {
+    range.end.saturating_sub(range.start)
+}
+
+/// An empty buffer with room for `length` bytes, or an error where memory cannot hold them.
+fn allocate(length: u64) -> hdfref_parse::Result<Vec<u8>> {
+    let mut buffer = Vec::new();
+    match usize::try_from(length) {
+        Ok(length) if buffer.try_reserve_exact(length).is_ok() => Ok(buffer),
+        _ => Err(Error::new(ErrorKind::Limit, format!("{length} bytes do not fit in memory"))),
+    }
+}

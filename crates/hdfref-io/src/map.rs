@@ -1,0 +1,37 @@
+//! Memory maps, and the fault that comes when a mapped file shrinks.
+
+use std::fs::File;
+
+use memmap2::{Mmap, MmapOptions};
+
+/// The first `size` bytes of `file`, unless its file system or the address space refuses.
+#[expect(unsafe_code, reason = "a map cannot be made without it")]
+pub(crate) fn map(file: &File, size: u64) -> Option<Mmap> {
+    let size = usize::try_from(size).ok()?;
+    // SAFETY: the map is read-only, and is made only for callers who asked for one and so accept
+    // that another process may change the file. Every access to it is bounds-checked.
+    unsafe { MmapOptions::new().len(size).map(file) }.ok()
+}
+
+/// Makes a fault in a mapped file end the process with a message and exit code 1.
+///
+/// This sets the process's `SIGBUS` handler, so it is for programs and not for libraries. Windows
+/// needs none, because it refuses to shrink a mapped file.
+#[cfg_attr(unix, expect(unsafe_code, reason = "a fault in a map arrives as a signal"))]
+pub fn exit_if_a_mapped_file_shrinks() {
+    #[cfg(unix)]
+    {
+        extern "C" fn report(_signal: libc::c_int) {
+            const MESSAGE: &[u8] =
+                b"error: an input file shrank or became unreadable while it was \
+                being read; try again once nothing is writing to it\n";
+            // SAFETY: `write` and `_exit` are async-signal-safe, and the message is static.
+            unsafe {
+                libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+                libc::_exit(1);
+            }
+        }
+        // SAFETY: `report` has the type of a handler, and never returns to the faulting access.
+        unsafe { libc::signal(libc::SIGBUS, report as *const () as libc::sighandler_t) };
+    }
+}

@@ -1,0 +1,209 @@
+//! One operation's view of its sources, and the drivers that feed its walks.
+
+use std::collections::HashMap;
+use std::io;
+use std::ops::Range;
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+
+use hdfref_parse::internal::{Bytes, Supply, join_all};
+use hdfref_parse::{Error, ErrorKind, Result};
+
+use crate::cache::{Block, Cache};
+use crate::plan::{Distant, Route, Span, plan};
+use crate::sources::{Mount, no_network};
+use crate::{Monitor, Opened, Sources, Stamp, Store, allocate, io_error, length, location, lock};
+
+/// A source of bytes that is awaited. Neither it nor its futures need be `Send`.
+pub trait AsyncSource {
+    /// Exactly the bytes of each range, in order. They may be fetched concurrently.
+    fn read_ranges(&self, ranges: &[Range<u64>]) -> impl Future<Output = io::Result<Vec<Vec<u8>>>>;
+}
+
+/// The [`Store`] of one operation. One driver at a time may use it.
+pub struct Session<'a> {
+    sources: Sources<'a>,
+    monitor: &'a dyn Monitor,
+    round: Mutex<Round>,
+}
+
+struct Round {
+    wants: Vec<Span>,
+    /// What the last round fetched. Unlike the shared cache, it cannot lose a block before the poll
+    /// that wanted it.
+    pinned: Cache,
+    /// By location. Each walk meets its own failure, and so can say what it was reading.
+    failures: HashMap<String, Error>,
+}
+
+impl<'a> Session<'a> {
+    pub(crate) fn new(sources: Sources<'a>) -> Self {
+        let pinned = Cache::new(u64::MAX);
+        let round = Round { wants: Vec::new(), pinned, failures: HashMap::new() };
+        Self { sources, monitor: &(), round: Mutex::new(round) }
+    }
+
+    /// Sends warnings to `monitor`, and stops waiting for the network once it cancels.
+    #[must_use]
+    pub fn watched_by(self, monitor: &'a dyn Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Runs `walk` to its end on this thread.
+    pub fn block_on<T>(&self, walk: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut walk = pin!(walk);
+        loop {
+            match self.advance(walk.as_mut()) {
+                Ok(requests) => {
+                    for request in requests {
+                        let error = Error::invalid("an async source cannot serve a blocking call");
+                        self.fail(&request.file.location, error);
+                    }
+                }
+                Err(outcome) => return outcome,
+            }
+        }
+    }
+
+    /// Runs `walk` to its end, awaiting `fetch(location, ranges)` for the files that were mounted
+    /// with [`Sources::mount_async`]. The calls of one round, one for each file, run side by side.
+    ///
+    /// Any other file is read as [`block_on`](Self::block_on) reads it.
+    pub async fn drive<T, F: Future<Output = io::Result<Vec<Vec<u8>>>>>(
+        &self,
+        walk: impl Future<Output = Result<T>>,
+        fetch: impl Fn(String, Vec<Range<u64>>) -> F,
+    ) -> Result<T> {
+        let mut walk = pin!(walk);
+        loop {
+            let requests = match self.advance(walk.as_mut()) {
+                Ok(requests) => requests,
+                Err(outcome) => return outcome,
+            };
+            let (mut batches, mut calls) = (Vec::new(), Vec::new());
+            for batch in requests.chunk_by(|one, next| one.file.id == next.file.id) {
+                let location = batch.first().map(|span| span.file.location.clone());
+                let ranges = batch.iter().map(|span| span.range.clone()).collect();
+                calls.push(fetch(location.unwrap_or_default(), ranges));
+                batches.push(batch);
+            }
+            let replies = join_all(calls).await;
+            for (batch, reply) in batches.into_iter().zip(replies) {
+                let mut reply = reply.map(Vec::into_iter).map_err(|error| io_error(&error));
+                for span in batch {
+                    let next = reply.as_mut().map(|parts| parts.next().unwrap_or_default());
+                    self.deliver(span, next.map_err(|error| error.clone()));
+                }
+            }
+        }
+    }
+
+    /// Polls `walk` once. Gives the requests that are the caller's to make, or else its outcome.
+    fn advance<T>(
+        &self,
+        walk: Pin<&mut impl Future<Output = Result<T>>>,
+    ) -> Result<Vec<Span>, Result<T>> {
+        let poll = walk.poll(&mut Context::from_waker(Waker::noop()));
+        let wants = std::mem::take(&mut lock(&self.round).wants);
+        match poll {
+            Poll::Ready(outcome) => Err(outcome),
+            Poll::Pending => self.start_round(wants).map_err(Err),
+        }
+    }
+
+    fn start_round(&self, wants: Vec<Span>) -> Result<Vec<Span>> {
+        if self.monitor.is_cancelled() {
+            return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
+        }
+        if wants.is_empty() {
+            return Err(Error::invalid("the operation waits for something other than its sources"));
+        }
+        lock(&self.round).pinned = Cache::new(u64::MAX);
+        let mut requests = plan(wants);
+        requests.retain(|request| request.file.route == Route::Caller);
+        Ok(requests)
+    }
+
+    fn deliver(&self, Span { file, range }: &Span, reply: Result<Vec<u8>>) {
+        match reply {
+            Ok(bytes) if bytes.len() as u64 == length(range) => {
+                let block = Block::new(range.start, bytes);
+                lock(&self.sources.shared.cache).insert(file.id, block.clone());
+                lock(&self.round).pinned.insert(file.id, block);
+            }
+            Ok(bytes) => {
+                let cause =
+                    format!("the source gave {} bytes for the range {range:?}", bytes.len());
+                self.fail(&file.location, Error::new(ErrorKind::Io, cause));
+            }
+            Err(error) => self.fail(&file.location, error),
+        }
+    }
+
+    fn fail(&self, location: &str, error: Error) {
+        let error = error.in_file(&location::recordable(location));
+        lock(&self.round).failures.entry(location.into()).or_insert(error);
+    }
+
+    fn get(&self, file: &Arc<Distant>, range: Range<u64>) -> Poll<Result<Bytes<'static>>> {
+        let mut round = lock(&self.round);
+        let cached = || lock(&self.sources.shared.cache).get(file.id, &range);
+        if let Some(parts) = round.pinned.get(file.id, &range).or_else(cached) {
+            drop(round);
+            return Poll::Ready(concatenate(parts, length(&range)));
+        }
+        if let Some(error) = round.failures.get(&file.location) {
+            return Poll::Ready(Err(error.clone()));
+        }
+        round.wants.push(Span { file: file.clone(), range });
+        Poll::Pending
+    }
+
+    fn handle(&self, file: Arc<Distant>) -> Arc<dyn Opened + '_> {
+        Arc::new(Handle { session: self, file })
+    }
+}
+
+fn concatenate(parts: Vec<Bytes<'static>>, length: u64) -> Result<Bytes<'static>> {
+    match <[_; 1]>::try_from(parts) {
+        Ok([whole]) => Ok(whole),
+        Err(parts) => {
+            let mut whole = allocate(length)?;
+            parts.iter().for_each(|part| whole.extend_from_slice(part));
+            Ok(whole.into())
+        }
+    }
+}
+
+impl Store for Session<'_> {
+    fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+        Poll::Ready(match self.sources.mounted(location) {
+            Some(Mount::Ready(file)) => Ok(file.clone()),
+            Some(Mount::Distant(file)) => Ok(self.handle(file.clone())),
+            None if location::is_remote(location) => Err(no_network(location)),
+            None => self.sources.open_local(location),
+        })
+    }
+}
+
+struct Handle<'s> {
+    session: &'s Session<'s>,
+    file: Arc<Distant>,
+}
+
+impl Supply for Handle<'_> {
+    fn size(&self) -> u64 {
+        self.file.stamp.size
+    }
+
+    fn get(&self, range: Range<u64>) -> Poll<Result<Bytes<'_>>> {
+        self.session.get(&self.file, range)
+    }
+}
+
+impl Opened for Handle<'_> {
+    fn stamp(&self) -> Stamp {
+        self.file.stamp.clone()
+    }
+}
