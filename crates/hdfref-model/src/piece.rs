@@ -1,0 +1,314 @@
+//! A box of an array whose chunks all share one encoding.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use hdfref_codec::Filter;
+use hdfref_io::Job;
+use hdfref_parse::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::foreign::Foreign;
+use crate::{Chunk, Chunks, ChunksBuilder, DataType, Recode, Source, Span, Values, grid};
+
+/// How the elements of an unfiltered chunk are written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Elements {
+    /// Just as the encoding's type says.
+    Plain,
+    /// As [`vlen_utf8`](crate::vlen_utf8) strings.
+    VlenUtf8,
+    /// In a form that takes converting.
+    Foreign(Arc<Foreign>),
+    /// Not at all: there are no chunks, only [`Piece::values`].
+    Computed,
+}
+
+/// Everything it takes to turn a piece's chunks into values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Encoding {
+    /// The type of decoded elements, before `recodes`.
+    pub dtype: DataType,
+    /// How they are stored.
+    pub elements: Elements,
+    /// The shape of every chunk, edge chunks included, with no zero in it.
+    pub chunk_shape: Vec<u64>,
+    /// The axes from the slowest to the fastest within a chunk, where that is not C order.
+    pub axis_order: Option<Vec<usize>>,
+    /// The filters, in the order they were applied when writing.
+    pub filters: Vec<Filter>,
+    /// The one element, of `dtype`, that unwritten chunks hold.
+    pub fill: Values,
+    /// The steps from this file's missing values and packing to the array's.
+    pub recodes: Vec<Recode>,
+}
+
+impl Encoding {
+    /// Plain, unfiltered chunks of the type of `fill`.
+    pub fn plain(fill: Values, chunk_shape: &[u64]) -> Self {
+        Self {
+            dtype: fill.dtype.clone(),
+            elements: Elements::Plain,
+            chunk_shape: chunk_shape.iter().map(|length| (*length).max(1)).collect(),
+            axis_order: None,
+            filters: Vec::new(),
+            fill,
+            recodes: Vec::new(),
+        }
+    }
+
+    /// Whether an unfiltered chunk is an array of `dtype` in C order, as it lies.
+    pub fn is_stored_as(&self, dtype: &DataType) -> bool {
+        let as_is = self.recodes.is_empty() && self.axis_order.is_none();
+        let same_numbers = self.dtype.number().is_some() && self.dtype.number() == dtype.number();
+        as_is && self.elements == Elements::Plain && (self.dtype == *dtype || same_numbers)
+    }
+
+    /// Decoded `values` as an array of `dtype` holds them.
+    pub fn present(&self, values: Values, dtype: &DataType) -> Result<Values> {
+        self.recodes.iter().try_fold(values, |values, recode| recode.apply(&values))?.cast(dtype)
+    }
+}
+
+/// A box of an array. Its chunks form a regular grid of their own, which just covers it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Piece {
+    /// Where its first element lies in the array.
+    pub origin: Vec<u64>,
+    /// Its lengths.
+    pub shape: Vec<u64>,
+    /// Where its first element lies in its first chunk. Empty unless it was sliced mid-chunk.
+    pub skip: Vec<u64>,
+    /// How its chunks decode.
+    pub encoding: Arc<Encoding>,
+    /// Where they lie.
+    pub chunks: Chunks,
+    /// All its elements, of the encoding's type, if they are in memory. Reads then use these.
+    pub values: Option<Arc<Values>>,
+}
+
+impl Piece {
+    /// A piece at the origin.
+    pub fn new(shape: Vec<u64>, encoding: Arc<Encoding>, chunks: Chunks) -> Self {
+        Self {
+            origin: vec![0; shape.len()],
+            shape,
+            skip: Vec::new(),
+            encoding,
+            chunks,
+            values: None,
+        }
+    }
+
+    /// A piece at the origin that holds `fill` everywhere.
+    pub fn filled(shape: Vec<u64>, fill: Values) -> Self {
+        let encoding = Encoding::plain(fill, &shape);
+        Self::new(shape, Arc::new(encoding), Chunks::default())
+    }
+
+    /// A piece at the origin that lies in no file.
+    pub fn computed(values: Values) -> Self {
+        let fill = Values::new(values.dtype.clone(), Vec::new(), vec![0; values.dtype.size()]);
+        let encoding =
+            Encoding { elements: Elements::Computed, ..Encoding::plain(fill, &values.shape) };
+        let piece = Self::new(values.shape.clone(), Arc::new(encoding), Chunks::default());
+        Self { values: Some(Arc::new(values)), ..piece }
+    }
+
+    /// The same piece at `origin`.
+    pub fn at(self, origin: Vec<u64>) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// Where its first element lies in its first chunk, along `axis`.
+    #[inline]
+    pub fn skipped(&self, axis: usize) -> u64 {
+        self.skip.get(axis).copied().unwrap_or(0)
+    }
+
+    /// Its chunks along each axis.
+    pub fn grid(&self) -> Vec<u64> {
+        let axes = self.shape.iter().zip(&self.encoding.chunk_shape).enumerate();
+        axes.map(|(axis, (length, chunk))| {
+            length.saturating_add(self.skipped(axis)).div_ceil((*chunk).max(1))
+        })
+        .collect()
+    }
+
+    /// The first file that its chunks lie in.
+    pub fn source(&self) -> Option<&Arc<Source>> {
+        self.chunks.places().find_map(|place| place.source())
+    }
+
+    /// Reads its values and keeps them, so that its file need not be opened again.
+    pub async fn keep_in_memory(&mut self, job: Job<'_>) -> Result<()> {
+        if self.values.is_none() {
+            self.values = Some(Arc::new(crate::read::read_decoded(job, self).await?));
+        }
+        Ok(())
+    }
+
+    /// The part within `range`, counted from its own first element, of `axis`. It stays in place.
+    pub fn slice(&self, axis: usize, range: Range<u64>) -> Result<Self> {
+        let mut selection = Span::all(&self.shape);
+        let span = selection.get_mut(axis).ok_or_else(|| Error::invalid("no such axis"))?;
+        *span = Span::new(range.start, range.end.saturating_sub(range.start));
+        Span::check(&selection, &self.shape)?;
+
+        let in_grid = self.in_grid(&selection);
+        let firsts = || {
+            in_grid.iter().zip(&self.encoding.chunk_shape).map(|(span, chunk)| (span.start, *chunk))
+        };
+        let dropped: Vec<u64> =
+            firsts().map(|(start, chunk)| start.checked_div(chunk).unwrap_or(0)).collect();
+        let skip: Vec<u64> =
+            firsts().map(|(start, chunk)| start.checked_rem(chunk).unwrap_or(0)).collect();
+        let mut part = Self {
+            origin: self
+                .origin
+                .iter()
+                .zip(&selection)
+                .map(|(at, span)| at.saturating_add(span.start))
+                .collect(),
+            shape: Span::shape(&selection),
+            skip: if skip.iter().any(|skip| *skip > 0) { skip } else { Vec::new() },
+            encoding: Arc::clone(&self.encoding),
+            chunks: Chunks::default(),
+            values: self
+                .values
+                .as_ref()
+                .map(|values| values.select(&selection).map(Arc::new))
+                .transpose()?,
+        };
+        let kept = self
+            .entries_touching(&in_grid)
+            .into_iter()
+            .filter_map(|entry| self.chunks.entry(entry));
+        let moved = |at: &[u64]| {
+            at.iter().zip(&dropped).map(|(at, dropped)| at.saturating_sub(*dropped)).collect()
+        };
+        part.chunks = self.regrid(kept, &part.grid(), moved)?;
+        Ok(part)
+    }
+
+    /// The piece with a new axis of length 1 before `axis`, placed at index `at` of it.
+    pub fn with_new_axis(mut self, axis: usize, at: u64) -> Self {
+        let axis = axis.min(self.shape.len());
+        self.origin.insert(axis, at);
+        self.shape.insert(axis, 1);
+        if self.skip.len() > axis {
+            self.skip.insert(axis, 0);
+        }
+        let encoding = Arc::make_mut(&mut self.encoding);
+        encoding.chunk_shape.insert(axis.min(encoding.chunk_shape.len()), 1);
+        if let Some(order) = &mut encoding.axis_order {
+            order
+                .iter_mut()
+                .filter(|old| **old >= axis)
+                .for_each(|old| *old = old.saturating_add(1));
+            order.insert(0, axis);
+        }
+        if let Some(values) = &mut self.values {
+            Arc::make_mut(values).shape.clone_from(&self.shape);
+        }
+        self
+    }
+
+    /// Axis `i` of the result is axis `axes[i]` of this piece. No chunk is touched.
+    pub fn transposed(&self, axes: &[usize]) -> Result<Self> {
+        let unchanged: Vec<usize> = (0..axes.len()).collect();
+        let stored = self.encoding.axis_order.as_ref().unwrap_or(&unchanged);
+        let order: Vec<usize> =
+            stored.iter().filter_map(|old| axes.iter().position(|axis| axis == old)).collect();
+        let encoding = Encoding {
+            chunk_shape: grid::permuted(&self.encoding.chunk_shape, axes),
+            axis_order: (order != unchanged).then_some(order),
+            ..Encoding::clone(&self.encoding)
+        };
+        Ok(Self {
+            origin: grid::permuted(&self.origin, axes),
+            shape: grid::permuted(&self.shape, axes),
+            skip: grid::permuted(&self.skip, axes),
+            encoding: Arc::new(encoding),
+            chunks: self.regrid(self.chunks.iter(), &grid::permuted(&self.grid(), axes), |at| {
+                grid::permuted(at, axes)
+            })?,
+            values: self
+                .values
+                .as_ref()
+                .map(|values| values.transposed(axes).map(Arc::new))
+                .transpose()?,
+        })
+    }
+
+    /// A selection of this piece's elements, counted from the corner of its first chunk instead.
+    pub(crate) fn in_grid(&self, selection: &[Span]) -> Vec<Span> {
+        let shift = |(axis, span): (usize, &Span)| Span {
+            start: span.start.saturating_add(self.skipped(axis)),
+            ..*span
+        };
+        selection.iter().enumerate().map(shift).collect()
+    }
+
+    /// The entries of the stored chunks that hold part of a selection made by [`Self::in_grid`].
+    pub(crate) fn entries_touching(&self, selection: &[Span]) -> Vec<usize> {
+        let (grid, chunk_shape) = (self.grid(), &self.encoding.chunk_shape);
+        let counts = self.touched_counts(selection);
+        let touched = grid::element_count(&counts).unwrap_or(u64::MAX);
+        if counts == grid {
+            return (0..self.chunks.len()).collect();
+        }
+        let axes = || selection.iter().zip(chunk_shape);
+        if touched > self.chunks.len() as u64 {
+            let mut cursor = grid::Cursor::new(&grid);
+            let holds = |((span, chunk), at): ((&Span, &u64), &u64)| {
+                span.within(at.saturating_mul(*chunk), *chunk).is_some()
+            };
+            let found = self
+                .chunks
+                .iter()
+                .enumerate()
+                .filter(|(_, chunk)| axes().zip(cursor.seek(chunk.index)).all(holds));
+            return found.map(|(entry, _)| entry).collect();
+        }
+        // Steps longer than a chunk land in a new chunk each; shorter ones miss none.
+        let nth_touched = |((span, chunk), nth): ((&Span, &u64), &u64)| {
+            let step = span.step.max(*chunk);
+            span.start.saturating_add(nth.saturating_mul(step)).checked_div(*chunk).unwrap_or(0)
+        };
+        let mut cursor = grid::Cursor::new(&counts);
+        let index = |nth| grid::linear_index(axes().zip(cursor.seek(nth)).map(nth_touched), &grid);
+        (0..touched).filter_map(index).filter_map(|index| self.chunks.entry_of(index)).collect()
+    }
+
+    /// How many chunks along each axis, stored or not, such a selection touches.
+    pub(crate) fn touched_counts(&self, selection: &[Span]) -> Vec<u64> {
+        let count = |(span, chunk): (&Span, &u64)| {
+            let chunk_of = |index: u64| index.checked_div(*chunk).unwrap_or(0);
+            chunk_of(span.last())
+                .saturating_sub(chunk_of(span.start))
+                .saturating_add(1)
+                .min(span.count)
+        };
+        selection.iter().zip(&self.encoding.chunk_shape).map(count).collect()
+    }
+
+    fn regrid<'a>(
+        &self,
+        chunks: impl Iterator<Item = Chunk<'a>>,
+        to: &[u64],
+        moved: impl Fn(&[u64]) -> Vec<u64>,
+    ) -> Result<Chunks> {
+        let from = self.grid();
+        let mut cursor = grid::Cursor::new(&from);
+        let mut builder = ChunksBuilder::default();
+        for chunk in chunks {
+            let index = grid::linear_index(moved(cursor.seek(chunk.index)), to);
+            builder.push(Chunk {
+                index: index.ok_or_else(|| Error::corrupt("a chunk lies outside its array"))?,
+                ..chunk
+            });
+        }
+        builder.finish()
+    }
+}

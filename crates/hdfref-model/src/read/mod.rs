@@ -1,0 +1,90 @@
+//! Reads a region of an array, touching only the chunks that hold it.
+
+mod output;
+mod plan;
+mod task;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hdfref_io::{Job, Stage};
+use hdfref_parse::{Error, Result};
+
+use self::output::Output;
+use self::plan::Share;
+use self::task::ScratchPool;
+use crate::{Array, DataType, Piece, Span, Values, grid};
+
+/// Tasks in flight at once. Each waits for a few megabytes at most, or for one chunk.
+const WINDOW: usize = 128;
+
+/// All the values of `array`.
+pub async fn read_all(job: Job<'_>, array: &Array) -> Result<Values> {
+    read_region(job, array, &Span::all(&array.shape)).await
+}
+
+/// The values of `array` that `selection` picks, in the array's type.
+pub async fn read_region(job: Job<'_>, array: &Array, selection: &[Span]) -> Result<Values> {
+    Span::check(selection, &array.shape)?;
+    let mut values = Values::zeroed(array.dtype.clone(), Span::shape(selection))?;
+    let shares = Share::all(&array.pieces, selection, &array.dtype);
+    values.heap = read_shares(job, &shares, &array.dtype, selection, &mut values.bytes).await?;
+    Ok(values)
+}
+
+/// The same into `out`, as `dtype`, which must have a fixed size and hold each value exactly.
+pub async fn read_region_into(
+    job: Job<'_>,
+    array: &Array,
+    selection: &[Span],
+    dtype: &DataType,
+    out: &mut [u8],
+) -> Result<()> {
+    Span::check(selection, &array.shape)?;
+    let needed = grid::byte_count(&Span::shape(selection), dtype.size())?;
+    if dtype.uses_heap() || needed != out.len() as u64 {
+        let cause =
+            format!("the selection is {needed} bytes of {dtype}, and the buffer has {}", out.len());
+        return Err(Error::invalid(cause));
+    }
+    read_shares(job, &Share::all(&array.pieces, selection, dtype), dtype, selection, out)
+        .await
+        .map(drop)
+}
+
+/// All the values of `piece`, in its encoding's type and before any recoding.
+pub(crate) async fn read_decoded(job: Job<'_>, piece: &Piece) -> Result<Values> {
+    let dtype = &piece.encoding.dtype;
+    let mut values = Values::zeroed(dtype.clone(), piece.shape.clone())?;
+    let shares = Vec::from_iter(Share::decoded(piece));
+    let quiet = Job { monitor: &(), ..job };
+    values.heap =
+        read_shares(quiet, &shares, dtype, &Span::all(&piece.shape), &mut values.bytes).await?;
+    Ok(values)
+}
+
+/// Fills `out`, and gives the heap that its slots point into.
+async fn read_shares(
+    job: Job<'_>,
+    shares: &[Share<'_>],
+    dtype: &DataType,
+    selection: &[Span],
+    out: &mut [u8],
+) -> Result<Vec<u8>> {
+    let output = Output::new(out, dtype, &Span::shape(selection));
+    for share in shares {
+        share.write_unstored(&output)?;
+    }
+    let total = shares.iter().map(|share| share.entries.len() as u64).sum();
+    let (done, scratch) = (AtomicU64::new(0), ScratchPool::default());
+    let tasks: Vec<_> = shares.iter().flat_map(Share::tasks).collect();
+    let run = async |task: &task::Task<'_>| {
+        job.check_cancelled()?;
+        task.run(job, &output, &scratch).await?;
+        let chunks = task.entries.len() as u64;
+        let done = done.fetch_add(chunks, Ordering::Relaxed).saturating_add(chunks);
+        job.monitor.progress(Stage::Read, done.min(total), total);
+        Ok(())
+    };
+    job.workers.try_join(WINDOW, tasks.iter().map(run)).await?;
+    Ok(output.into_heap())
+}
