@@ -2,8 +2,9 @@
 
 use hdfref_parse::{Error, ErrorKind, Result};
 
-use crate::output::{Fault, Output, Step};
-use crate::{Filter, fletcher32, id, shuffle};
+use crate::output::{Fault, Output};
+use crate::stages::Stages;
+use crate::{Filter, fletcher32, id};
 
 /// Room for the checksums and headers of earlier stages, and for fast loops that overshoot.
 const SLACK: usize = 512;
@@ -14,13 +15,6 @@ pub struct Decoder {
     stages: Stages,
     /// The stages between the first and the last take turns with these.
     buffers: [Vec<u8>; 2],
-}
-
-/// What the filters keep from one chunk to the next.
-#[derive(Default)]
-struct Stages {
-    #[cfg(feature = "deflate")]
-    inflater: crate::deflate::Inflater,
 }
 
 impl Decoder {
@@ -102,24 +96,14 @@ impl Decoder {
     }
 }
 
-impl Stages {
-    #[inline]
-    fn decode(&mut self, filter: &Filter, input: &[u8], output: &mut Output<'_>) -> Result<Step> {
-        Ok(match filter.id {
-            #[cfg(feature = "deflate")]
-            id::DEFLATE => output.fit(|room| self.inflater.decode(input, room)),
-            id::SHUFFLE => shuffle::decode(filter, input, output),
-            _ => return Err(filter.unsupported()),
-        })
-    }
-}
-
 #[cold]
 pub(crate) fn failed(filter: &Filter, fault: Fault) -> Error {
     let label = filter.label();
     match fault {
         Fault::TooLong => Error::corrupt(format!("{label}: the result is too long")),
         Fault::Corrupt(cause) => Error::corrupt(format!("{label}: {cause}")),
+        Fault::Unsupported(what) => Error::unsupported(format!("{label}: {what} is not supported"))
+            .with_remedy("rewrite the file with `h5repack -f GZIP=4`"),
     }
 }
 

@@ -3,6 +3,7 @@
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
 use crate::Filter;
+use crate::input::count;
 use crate::output::{Fault, Step};
 
 const WINDOW_BITS: u8 = 15;
@@ -60,9 +61,4 @@ impl Deflater {
         packed.shrink_to_fit();
         Ok(packed)
     }
-}
-
-/// A count of bytes that lie in memory.
-fn count(total: u64) -> usize {
-    usize::try_from(total).unwrap_or(usize::MAX)
 }

@@ -38,16 +38,16 @@ const IMPLEMENTED: [(u16, &str, bool); 13] = [
     (id::DEFLATE, "deflate", cfg!(feature = "deflate")),
     (id::SHUFFLE, "shuffle", true),
     (id::FLETCHER32, "fletcher32", true),
-    (id::SZIP, "szip", false),
-    (id::NBIT, "nbit", false),
-    (id::SCALEOFFSET, "scaleoffset", false),
-    (id::BZIP2, "bzip2", false),
-    (id::LZF, "lzf", false),
-    (id::BLOSC, "blosc", false),
-    (id::LZ4, "lz4", false),
-    (id::BITSHUFFLE, "bitshuffle", false),
-    (id::ZSTD, "zstd", false),
-    (id::BLOSC2, "blosc2", false),
+    (id::SZIP, "szip", cfg!(feature = "szip")),
+    (id::NBIT, "nbit", cfg!(feature = "nbit")),
+    (id::SCALEOFFSET, "scaleoffset", cfg!(feature = "scaleoffset")),
+    (id::BZIP2, "bzip2", cfg!(feature = "bzip2")),
+    (id::LZF, "lzf", cfg!(feature = "lzf")),
+    (id::BLOSC, "blosc", cfg!(feature = "blosc")),
+    (id::LZ4, "lz4", cfg!(feature = "lz4")),
+    (id::BITSHUFFLE, "bitshuffle", cfg!(feature = "bitshuffle")),
+    (id::ZSTD, "zstd", cfg!(feature = "zstd")),
+    (id::BLOSC2, "blosc2", cfg!(feature = "blosc2")),
 ];
 
 /// Other registered filters, for files that store no name.
@@ -116,6 +116,11 @@ impl Filter {
     /// The parameter at `index`, or 0 where the writer left it out.
     pub(crate) fn param(&self, index: usize) -> u32 {
         self.params.get(index).copied().unwrap_or(0)
+    }
+
+    /// The parameter at `index`, as a count of things in memory.
+    pub(crate) fn count(&self, index: usize) -> usize {
+        usize::try_from(self.param(index)).unwrap_or(usize::MAX)
     }
 
     /// Why this build cannot decode it.

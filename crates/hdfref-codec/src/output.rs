@@ -7,10 +7,32 @@ pub(crate) enum Fault {
     TooLong,
     /// The input breaks the filter's format.
     Corrupt(&'static str),
+    /// The input uses a part of the format that we lack.
+    Unsupported(&'static str),
 }
 
 impl Fault {
     pub(crate) const CUT_SHORT: Self = Self::Corrupt("the chunk is cut short");
+    pub(crate) const BAD_PARAMETERS: Self = Self::Corrupt("its parameters make no sense");
+}
+
+/// Checks that a block decoder, which `wrote` so much, has filled its `expected` bytes.
+pub(crate) fn filled(wrote: Step, expected: usize) -> Step<()> {
+    match wrote {
+        Ok(length) if length == expected => Ok(()),
+        Ok(_) | Err(Fault::TooLong) => Err(Fault::Corrupt("a block has the wrong length")),
+        Err(fault) => Err(fault),
+    }
+}
+
+/// The first `length` bytes of a reused buffer. It never shrinks, so reusing it zeroes nothing.
+#[inline]
+pub(crate) fn grown(buffer: &mut Vec<u8>, length: usize) -> Step<&mut [u8]> {
+    if let Some(more) = length.checked_sub(buffer.len()).filter(|more| *more > 0) {
+        buffer.try_reserve(more).map_err(|_| Fault::TooLong)?;
+        buffer.resize(length, 0);
+    }
+    buffer.get_mut(..length).ok_or(Fault::TooLong)
 }
 
 /// The outcome of a stage.
@@ -18,12 +40,7 @@ pub(crate) type Step<T = usize> = Result<T, Fault>;
 
 pub(crate) enum Output<'a> {
     Fixed(&'a mut [u8]),
-    /// The buffer never shrinks, so that reusing it zeroes nothing.
-    Growing {
-        buffer: &'a mut Vec<u8>,
-        guess: usize,
-        limit: usize,
-    },
+    Growing { buffer: &'a mut Vec<u8>, guess: usize, limit: usize },
 }
 
 impl Output<'_> {
@@ -38,17 +55,10 @@ impl Output<'_> {
     #[inline]
     pub(crate) fn first(&mut self, length: usize) -> Step<&mut [u8]> {
         match self {
-            Self::Fixed(bytes) => bytes.get_mut(..length),
-            Self::Growing { limit, .. } if length > *limit => None,
-            Self::Growing { buffer, .. } => {
-                if let Some(more) = length.checked_sub(buffer.len()).filter(|more| *more > 0) {
-                    buffer.try_reserve(more).map_err(|_| Fault::TooLong)?;
-                    buffer.resize(length, 0);
-                }
-                buffer.get_mut(..length)
-            }
+            Self::Fixed(bytes) => bytes.get_mut(..length).ok_or(Fault::TooLong),
+            Self::Growing { limit, .. } if length > *limit => Err(Fault::TooLong),
+            Self::Growing { buffer, .. } => grown(buffer, length),
         }
-        .ok_or(Fault::TooLong)
     }
 
     pub(crate) fn copy(&mut self, bytes: &[u8]) -> Step {

@@ -1,7 +1,7 @@
 //! The shuffle filter: all first bytes of the elements, then all second bytes, and so on.
 
 use crate::Filter;
-use crate::output::{Fault, Output, Step};
+use crate::output::{Fault, Output, Step, grown};
 
 pub(crate) fn decode(filter: &Filter, input: &[u8], output: &mut Output<'_>) -> Step {
     unshuffle(element_size(filter)?, input, output.first(input.len())?);
@@ -20,7 +20,7 @@ pub(crate) fn encode(filter: &Filter, plain: &[u8]) -> Step<Vec<u8>> {
 }
 
 fn element_size(filter: &Filter) -> Step {
-    let size = usize::try_from(filter.param(0)).ok().filter(|size| *size > 0);
+    let size = Some(filter.count(0)).filter(|size| *size > 0);
     size.ok_or(Fault::Corrupt("the element size is missing"))
 }
 
@@ -63,4 +63,39 @@ fn interleave<const SIZE: usize>(planes: &[u8], out: &mut [u8]) {
             *element = planes.map(|plane| plane.get(at).copied().unwrap_or(0));
         }
     }
+}
+
+/// Undoes a bit shuffle: eight rows of bits for each byte of an element.
+///
+/// Bytes past the last group of eight elements were left as they are.
+pub(crate) fn unshuffle_bits(
+    size: usize,
+    rows: &[u8],
+    out: &mut [u8],
+    scratch: &mut Vec<u8>,
+) -> Step<()> {
+    let count = rows.len().checked_div(size).unwrap_or(0) & !7;
+    let (rows, tail) = rows.split_at_checked(count.saturating_mul(size)).ok_or(Fault::CUT_SHORT)?;
+    let (out, out_tail) = out.split_at_mut_checked(rows.len()).ok_or(Fault::TooLong)?;
+    Output::Fixed(out_tail).copy(tail)?;
+    let planes = grown(scratch, rows.len())?;
+    for (rows, plane) in rows.chunks(count.max(1)).zip(planes.chunks_mut(count.max(1))) {
+        interleave::<8>(rows, plane);
+    }
+    for square in planes.as_chunks_mut().0 {
+        *square = transpose(u64::from_le_bytes(*square)).to_le_bytes();
+    }
+    unshuffle(size, planes, out);
+    Ok(())
+}
+
+/// Transposes 8 by 8 bits, by swapping the off-diagonal corners of ever larger squares.
+fn transpose(mut square: u64) -> u64 {
+    for (shift, corners) in
+        [(7, 0x00AA_00AA_00AA_00AA), (14, 0x0000_CCCC_0000_CCCC), (28, 0xF0F0_F0F0)]
+    {
+        let differing = (square ^ square >> shift) & corners;
+        square ^= differing ^ differing << shift;
+    }
+    square
 }
