@@ -63,6 +63,30 @@ where
     Ok(results.into_iter().flatten().collect())
 }
 
+/// The results of two unlike futures, or the first error met.
+pub async fn try_join<A, B, E>(
+    first: impl Future<Output = Result<A, E>>,
+    second: impl Future<Output = Result<B, E>>,
+) -> Result<(A, B), E> {
+    let (mut first, mut second) = (pin!(first), pin!(second));
+    let (mut one, mut other) = (None, None);
+    poll_fn(|context| {
+        if one.is_none()
+            && let Poll::Ready(value) = first.as_mut().poll(context)?
+        {
+            one = Some(value);
+        }
+        if other.is_none()
+            && let Poll::Ready(value) = second.as_mut().poll(context)?
+        {
+            other = Some(value);
+        }
+        let both = one.take_if(|_| other.is_some()).and_then(|one| Some((one, other.take()?)));
+        both.map_or(Poll::Pending, |both| Poll::Ready(Ok(both)))
+    })
+    .await
+}
+
 /// The outputs of `futures`, in their order.
 pub async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> Vec<F::Output> {
     let Ok(outputs) = try_join_all(futures.into_iter().map(infallible)).await;

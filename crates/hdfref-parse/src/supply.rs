@@ -30,6 +30,20 @@ impl Deref for Bytes<'_> {
     }
 }
 
+impl Bytes<'_> {
+    /// The `length` bytes at `start`, if all of them are there. Nothing is copied.
+    pub fn part(&self, start: usize, length: usize) -> Option<Self> {
+        let end = start.checked_add(length).filter(|end| *end <= self.len())?;
+        Some(match self {
+            Self::Borrowed(bytes) => Self::Borrowed(bytes.get(start..end)?),
+            Self::Shared(block, range) => Self::Shared(
+                Arc::clone(block),
+                range.start.checked_add(start)?..range.start.checked_add(end)?,
+            ),
+        })
+    }
+}
+
 impl From<Vec<u8>> for Bytes<'_> {
     fn from(bytes: Vec<u8>) -> Self {
         let whole = 0..bytes.len();

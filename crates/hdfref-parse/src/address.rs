@@ -1,0 +1,93 @@
+//! Places and widths in a file, and arithmetic on numbers that came from one.
+
+use crate::{Error, Result};
+
+/// A place in the file, counted from its first byte, so past any user block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address(pub u64);
+
+impl Address {
+    /// The place `bytes` further on. An overflow gives a place that no file has.
+    #[inline]
+    pub fn plus(self, bytes: u64) -> Self {
+        Self(self.0.saturating_add(bytes))
+    }
+
+    /// The `length` bytes that start here.
+    #[inline]
+    pub fn span(self, length: u64) -> Span {
+        Span { address: self, length }
+    }
+}
+
+/// A run of the file's bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// Its first byte.
+    pub address: Address,
+    /// How many bytes it has.
+    pub length: u64,
+}
+
+/// How a file writes its addresses and lengths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Widths {
+    /// Bytes of an address.
+    pub offset: u8,
+    /// Bytes of a length.
+    pub length: u8,
+    /// The byte that stored addresses count from.
+    pub base: u64,
+}
+
+impl Widths {
+    /// The widths of nearly every file, and of structures that hold no address.
+    pub const USUAL: Self = Self { offset: 8, length: 8, base: 0 };
+
+    /// The size of a structure with `fixed` bytes, `addresses` addresses and `lengths` lengths.
+    #[inline]
+    pub fn size(self, fixed: u64, addresses: u64, lengths: u64) -> u64 {
+        fixed
+            .saturating_add(addresses.saturating_mul(self.offset.into()))
+            .saturating_add(lengths.saturating_mul(self.length.into()))
+    }
+}
+
+/// The size of `count` items of `each` bytes after `fixed` bytes. An overflow gives a size that no
+/// file has, which the fetch then refuses.
+#[inline]
+pub(crate) fn table_size(fixed: u64, count: u64, each: u64) -> u64 {
+    fixed.saturating_add(count.saturating_mul(each))
+}
+
+/// The product of `factors`, which is zero if any of them is.
+pub fn product(factors: &[u64]) -> Result<u64> {
+    if factors.contains(&0) {
+        return Ok(0);
+    }
+    factors.iter().try_fold(1u64, |all, factor| all.checked_mul(*factor)).ok_or_else(overflow)
+}
+
+/// `value` as an index into memory.
+#[inline]
+pub fn to_usize(value: u64) -> Result<usize> {
+    usize::try_from(value).map_err(|_| overflow())
+}
+
+/// The fewest bytes that hold `value`.
+pub(crate) fn bytes_to_hold(value: u64) -> u8 {
+    u8::try_from(value.max(1).ilog2() / 8).map_or(8, |bytes| bytes.saturating_add(1))
+}
+
+/// The exponent of `value`, a field called `what` that must be a power of two.
+pub(crate) fn exact_log2(what: &str, value: u64) -> Result<u32> {
+    if !value.is_power_of_two() {
+        return Err(Error::corrupt(alloc::format!("{what} is {value}, not a power of two")));
+    }
+    Ok(value.ilog2())
+}
+
+#[cold]
+pub(crate) fn overflow() -> Error {
+    Error::corrupt("a size or position is too large to compute with")
+}

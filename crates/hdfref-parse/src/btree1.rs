@@ -1,0 +1,98 @@
+//! Version 1 B-tree nodes, which index old-style groups and chunks.
+
+use crate::address::{Address, Span, Widths, table_size};
+use crate::input::{Input, unknown};
+use crate::reader::Reader;
+use crate::{Error, Result};
+
+pub(crate) const NAME: &str = "B-tree v1 node";
+
+/// What all nodes of one tree have in common.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BTree1 {
+    kind: u8,
+    key_size: usize,
+    widths: Widths,
+    /// The most children of a node.
+    pub(crate) capacity: u64,
+}
+
+/// Children, each between two keys.
+pub(crate) struct Node<'b> {
+    tree: BTree1,
+    /// Zero where the children are not nodes of the tree.
+    pub(crate) level: u8,
+    /// Each child's address after the key before it.
+    entries: &'b [u8],
+    last_key: &'b [u8],
+}
+
+impl BTree1 {
+    pub(crate) fn of_group(reader: &Reader<'_>) -> Self {
+        Self::new(reader, 0, reader.widths().length.into(), reader.superblock.ranks.groups)
+    }
+
+    pub(crate) fn of_chunks(reader: &Reader<'_>, rank: usize) -> Self {
+        Self::new(
+            reader,
+            1,
+            rank.saturating_add(2).saturating_mul(8),
+            reader.superblock.ranks.chunks,
+        )
+    }
+
+    fn new(reader: &Reader<'_>, kind: u8, key_size: usize, half: u16) -> Self {
+        Self {
+            kind,
+            key_size,
+            widths: reader.widths(),
+            capacity: u64::from(half).saturating_mul(2),
+        }
+    }
+
+    fn entry_size(self) -> usize {
+        self.key_size.saturating_add(self.widths.offset.into())
+    }
+
+    /// The bytes that a node at `address` may fill.
+    pub(crate) fn span(self, reader: &Reader<'_>, address: Address) -> Span {
+        let frame = self.widths.size(8, 2, 0).saturating_add(self.key_size as u64);
+        reader.clip(address.span(table_size(frame, self.capacity, self.entry_size() as u64)))
+    }
+
+    /// Parses a node. Below the root its `level` is known, which rules out cycles.
+    pub(crate) fn node(self, bytes: &[u8], level: Option<u8>) -> Result<Node<'_>> {
+        let mut input = Input::new(bytes, self.widths);
+        input.signature(b"TREE")?;
+        let (kind, found, used) = (input.u8()?, input.u8()?, input.u16()?);
+        if kind != self.kind {
+            return Err(unknown("kind", kind));
+        }
+        if level.is_some_and(|level| level != found) {
+            return Err(Error::corrupt("it is not one level below its parent"));
+        }
+        input.skip(self.widths.size(0, 2, 0))?;
+        let entries = input.take(self.entry_size().saturating_mul(used.into()))?;
+        Ok(Node { tree: self, level: found, entries, last_key: input.take(self.key_size)? })
+    }
+}
+
+impl<'b> Node<'b> {
+    /// Each child's first key and stored address.
+    #[inline]
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&'b [u8], &'b [u8])> + use<'b> {
+        let key_size = self.tree.key_size;
+        self.entries.chunks_exact(self.tree.entry_size()).map(move |entry| entry.split_at(key_size))
+    }
+
+    /// The key after each child.
+    pub(crate) fn upper_keys(&self) -> impl Iterator<Item = &'b [u8]> + use<'b> {
+        self.entries().skip(1).map(|(key, _)| key).chain([self.last_key])
+    }
+
+    /// Each child's address.
+    pub(crate) fn children(&self) -> impl Iterator<Item = Result<Address>> + use<'b> {
+        let widths = self.tree.widths;
+        self.entries().map(move |(_, child)| Input::new(child, widths).address())
+    }
+}

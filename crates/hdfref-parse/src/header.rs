@@ -1,0 +1,219 @@
+//! Object headers, versions 1 and 2, with their continuation blocks.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::vec::Vec;
+
+use crate::address::{Address, Span};
+use crate::error::Locate;
+use crate::input::{Input, ends_early};
+use crate::message::{Message, MessageKind};
+use crate::reader::Reader;
+use crate::supply::Bytes;
+use crate::{Error, Result, shared};
+
+const NAME: &str = "object header";
+const CONTINUATION: &str = "object header continuation";
+/// Fetched before the header's size is known. Most headers fit.
+const GUESS: u64 = 512;
+
+const TRACKS_ATTRIBUTE_ORDER: u8 = 0x04;
+const HAS_ATTRIBUTE_THRESHOLDS: u8 = 0x10;
+const HAS_TIMES: u8 = 0x20;
+const MESSAGE_SHARED: u8 = 0x02;
+const MESSAGE_ESSENTIAL: u8 = 0x80;
+
+/// What an object is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ObjectKind {
+    /// A group of links to other objects.
+    Group,
+    /// An array.
+    Dataset,
+    /// A datatype stored under a name.
+    Datatype,
+}
+
+/// The messages that describe one object.
+#[derive(Clone, Debug)]
+pub struct ObjectHeader<'a> {
+    /// Where the header lies, which identifies the object.
+    pub address: Address,
+    style: Style,
+    messages: Vec<Message<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Style {
+    Version1,
+    Version2 { ordered: bool },
+}
+
+impl<'a> ObjectHeader<'a> {
+    /// Reads the header at `address`.
+    pub async fn read(reader: &Reader<'a>, address: Address) -> Result<Self> {
+        let mut header =
+            Self::read_first_block(reader, address).await.in_structure(NAME, address.0)?;
+        let (mut seen, mut searched) = (BTreeSet::new(), 0);
+        loop {
+            let blocks = header.continuations(reader, searched)?;
+            if blocks.is_empty() {
+                return Ok(header);
+            }
+            searched = header.messages.len();
+            let mut queue = reader.queue(&blocks, |span| *span);
+            while let Some((span, bytes)) = queue.next().await {
+                let added = match seen.insert(span.address) {
+                    true => bytes
+                        .and_then(|bytes| header.add_continuation(reader, &bytes, span.address)),
+                    false => Err(Error::corrupt("it continues into itself")),
+                };
+                added.in_structure(CONTINUATION, span.address.0)?;
+            }
+        }
+    }
+
+    async fn read_first_block(reader: &Reader<'a>, address: Address) -> Result<Self> {
+        let mut bytes = reader.fetch(reader.clip(address.span(GUESS))).await?;
+        let mut input = reader.input(&bytes);
+        let (style, length) = parse_prefix(&mut input)?;
+        let start = input.position();
+        let trailer = if style == Style::Version1 { 0 } else { 4 };
+        let size = length.saturating_add(start as u64).saturating_add(trailer);
+        if size > bytes.len() as u64 {
+            bytes = reader.fetch(address.span(size)).await?;
+        }
+        let mut header = Self { address, style, messages: Vec::with_capacity(16) };
+        header.add_block(reader, &bytes, address, start, length)?;
+        Ok(header)
+    }
+
+    fn continuations(&self, reader: &Reader<'_>, from: usize) -> Result<Vec<Span>> {
+        let parse = |input: &mut Input<'_>| Ok(input.address()?.span(input.length()?));
+        let recent = self.messages.iter().skip(from);
+        let pointers = recent.filter(|message| message.kind == MessageKind::CONTINUATION);
+        pointers.map(|message| message.parse(reader, parse)).collect()
+    }
+
+    fn add_continuation(
+        &mut self,
+        reader: &Reader<'_>,
+        block: &Bytes<'a>,
+        at: Address,
+    ) -> Result<()> {
+        let length = block.len() as u64;
+        if self.style == Style::Version1 {
+            return self.add_block(reader, block, at, 0, length);
+        }
+        reader.input(block).signature(b"OCHK")?;
+        self.add_block(reader, block, at, 4, length.saturating_sub(8))
+    }
+
+    /// Adds the messages in the `length` bytes at `start` of `block`, which lies `at`.
+    fn add_block(
+        &mut self,
+        reader: &Reader<'_>,
+        block: &Bytes<'a>,
+        at: Address,
+        start: usize,
+        length: u64,
+    ) -> Result<()> {
+        let mut whole = reader.input(block);
+        whole.skip(start)?;
+        let mut input = reader.input(whole.take(length)?);
+        let smallest = match self.style {
+            Style::Version1 => 8,
+            Style::Version2 { ordered } => {
+                whole.checksum().map(|()| if ordered { 6 } else { 4 })?
+            }
+        };
+        while input.rest().len() >= smallest {
+            let (kind, size, flags, creation_order) = self.parse_message_prefix(&mut input)?;
+            let offset = start.saturating_add(input.position());
+            input.skip(size)?;
+            if kind.name() == MessageKind::UNKNOWN && flags & MESSAGE_ESSENTIAL != 0 {
+                return Err(Error::unsupported(format!("it needs message type {}", kind.0)));
+            }
+            if kind != MessageKind::NIL {
+                let bytes = block.part(offset, size.into()).ok_or_else(ends_early)?;
+                let (shared, address) = (flags & MESSAGE_SHARED != 0, at.plus(offset as u64));
+                self.messages.push(Message { kind, shared, creation_order, address, bytes });
+            }
+        }
+        Ok(())
+    }
+
+    fn parse_message_prefix(
+        &self,
+        input: &mut Input<'_>,
+    ) -> Result<(MessageKind, u16, u8, Option<u32>)> {
+        let kind = if self.style == Style::Version1 { input.u16()? } else { input.u8()?.into() };
+        let (size, flags) = (input.u16()?, input.u8()?);
+        let order = match self.style {
+            Style::Version1 => input.skip(3).map(|()| None)?,
+            Style::Version2 { ordered: true } => Some(input.u16()?.into()),
+            Style::Version2 { ordered: false } => None,
+        };
+        Ok((MessageKind(kind), size, flags, order))
+    }
+
+    /// Whether attributes carry the order that they were created in.
+    pub fn tracks_attribute_order(&self) -> bool {
+        self.style == Style::Version2 { ordered: true }
+    }
+
+    /// The messages of one kind, as they are stored.
+    pub fn all(&self, kind: MessageKind) -> impl Iterator<Item = &Message<'a>> {
+        self.messages.iter().filter(move |message| message.kind == kind)
+    }
+
+    /// The first message of one kind, as it is stored.
+    pub fn find(&self, kind: MessageKind) -> Option<&Message<'a>> {
+        self.all(kind).next()
+    }
+
+    /// The first message of one kind, followed to where it is kept if it is shared.
+    pub async fn get(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Option<Message<'a>>> {
+        match self.find(kind) {
+            Some(message) => shared::resolve(reader, message.clone()).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Like [`Self::get`], for a message that the object must have.
+    pub async fn require(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Message<'a>> {
+        let missing = || Error::corrupt(format!("it has no {}", kind.name()));
+        self.get(reader, kind).await?.ok_or_else(missing).in_structure(NAME, self.address.0)
+    }
+
+    /// What the object is, going by its messages.
+    pub fn kind(&self) -> Result<ObjectKind> {
+        let has = |kind| self.find(kind).is_some();
+        if has(MessageKind::SYMBOL_TABLE) || has(MessageKind::LINK_INFO) {
+            Ok(ObjectKind::Group)
+        } else if has(MessageKind::DATATYPE) {
+            Ok(if has(MessageKind::DATASPACE) { ObjectKind::Dataset } else { ObjectKind::Datatype })
+        } else {
+            Err(Error::corrupt("it is not a group, dataset or type")
+                .in_structure(NAME, self.address.0))
+        }
+    }
+}
+
+/// The header's style, and the length of the messages in its first block.
+fn parse_prefix(input: &mut Input<'_>) -> Result<(Style, u64)> {
+    if !input.rest().starts_with(b"OHDR") {
+        input.version(1..=1)?;
+        input.skip(7)?;
+        let length = input.u32()?;
+        return input.skip(4).map(|()| (Style::Version1, length.into()));
+    }
+    input.skip(4)?;
+    input.version(2..=2)?;
+    let flags = input.u8()?;
+    input.skip(if flags & HAS_TIMES != 0 { 16 } else { 0 })?;
+    input.skip(if flags & HAS_ATTRIBUTE_THRESHOLDS != 0 { 4 } else { 0 })?;
+    let style = Style::Version2 { ordered: flags & TRACKS_ATTRIBUTE_ORDER != 0 };
+    Ok((style, input.uint(1 << (flags & 3))?))
+}

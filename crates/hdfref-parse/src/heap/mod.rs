@@ -1,0 +1,10 @@
+//! The three heaps.
+
+mod doubling;
+mod fractal;
+mod global;
+mod local;
+
+pub use fractal::FractalHeap;
+pub use global::{Collection, HeapId};
+pub(crate) use local::{LocalHeap, Strings};

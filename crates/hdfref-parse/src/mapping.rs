@@ -1,0 +1,70 @@
+//! The mappings of a virtual dataset, encodings 0 and 1.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use crate::error::Locate;
+use crate::heap::{Collection, HeapId};
+use crate::input::Input;
+use crate::reader::Reader;
+use crate::selection::Selection;
+use crate::{Error, Result};
+
+const NAME: &str = "virtual dataset mapping";
+const FILE_AS_EARLIER: u8 = 0x01;
+const DATASET_AS_EARLIER: u8 = 0x02;
+const SAME_FILE: u8 = 0x04;
+
+/// Elements of another dataset, and where a virtual dataset shows them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mapping {
+    /// The source's file; `.` for this one. Here and in `dataset`, `%b` stands for a block's number.
+    pub file: Arc<[u8]>,
+    /// The source's path.
+    pub dataset: Arc<[u8]>,
+    /// The elements taken.
+    pub source: Selection,
+    /// Where they go.
+    pub target: Selection,
+}
+
+impl Mapping {
+    /// Reads the mappings that lie in the heap object `id`.
+    pub async fn read_all(reader: &Reader<'_>, id: HeapId) -> Result<Vec<Self>> {
+        let collection = Collection::read(reader, id.collection).await?;
+        Self::parse_all(reader, collection.object(id.index)?).in_structure(NAME, id.collection.0)
+    }
+
+    fn parse_all(reader: &Reader<'_>, bytes: &[u8]) -> Result<Vec<Self>> {
+        let input = &mut reader.input(bytes);
+        let version = input.version(0..=1)?;
+        let mut mappings: Vec<Self> = Vec::new();
+        for _ in 0..input.length()? {
+            let flags = if version > 0 { input.u8()? } else { 0 };
+            let file = match flags {
+                _ if flags & SAME_FILE != 0 => Arc::from(*b"."),
+                _ if flags & FILE_AS_EARLIER != 0 => earlier(input, &mappings)?.file.clone(),
+                _ => input.c_string()?.into(),
+            };
+            let dataset = match flags & DATASET_AS_EARLIER {
+                0 => input.c_string()?.into(),
+                _ => earlier(input, &mappings)?.dataset.clone(),
+            };
+            let source = Selection::parse(input, reader.limits)?;
+            mappings.push(Self {
+                file,
+                dataset,
+                source,
+                target: Selection::parse(input, reader.limits)?,
+            });
+        }
+        input.checksum().map(|()| mappings)
+    }
+}
+
+fn earlier<'m>(input: &mut Input<'_>, mappings: &'m [Mapping]) -> Result<&'m Mapping> {
+    let found = usize::try_from(input.length()?).ok().and_then(|index| mappings.get(index));
+    found.ok_or_else(|| {
+        Error::corrupt("a mapping takes its name from one that does not come before it")
+    })
+}

@@ -1,0 +1,88 @@
+//! The attribute message, versions 1 to 3.
+
+use super::{Dataspace, Datatype, Message, MessageKind};
+use crate::address::product;
+use crate::input::{Input, ends_early, until_nul};
+use crate::limits::Limits;
+use crate::reader::Reader;
+use crate::supply::Bytes;
+use crate::{Result, shared};
+
+const SHARED_DATATYPE: u8 = 0x01;
+const SHARED_DATASPACE: u8 = 0x02;
+
+/// A named value on an object.
+#[derive(Clone, Debug)]
+pub struct Attribute<'m> {
+    /// Its elements' type.
+    pub datatype: Datatype,
+    /// The message that `datatype` was parsed from.
+    pub datatype_message: Bytes<'m>,
+    /// Its shape.
+    pub dataspace: Dataspace,
+    /// Its elements, exactly.
+    pub data: &'m [u8],
+}
+
+/// The fields of the message, not yet parsed.
+struct Fields<'m> {
+    flags: u8,
+    name: &'m [u8],
+    datatype: &'m [u8],
+    dataspace: &'m [u8],
+    data: &'m [u8],
+}
+
+impl<'m> Fields<'m> {
+    fn parse(input: &mut Input<'m>) -> Result<Self> {
+        let (version, flags) = (input.version(1..=3)?, input.u8()?);
+        let sizes = [input.u16()?, input.u16()?, input.u16()?];
+        input.skip(u8::from(version == 3))?;
+        let (flags, unit) = if version == 1 { (0, 8) } else { (flags, 1) };
+        let [name, datatype, dataspace] = sizes.map(|size| input.take_padded(size.into(), unit));
+        let (name, datatype, dataspace) = (until_nul(name?), datatype?, dataspace?);
+        Ok(Self { flags, name, datatype, dataspace, data: input.rest() })
+    }
+}
+
+impl<'m> Attribute<'m> {
+    /// The name in an attribute message, found without parsing the rest.
+    pub fn name(reader: &Reader<'_>, message: &'m Message<'_>) -> Result<&'m [u8]> {
+        message.parse(reader, Fields::parse).map(|fields| fields.name)
+    }
+
+    /// The value in an attribute message.
+    pub async fn read(reader: &Reader<'m>, message: &'m Message<'_>) -> Result<Self> {
+        let fields = message.parse(reader, Fields::parse)?;
+        let part = |kind, flag: u8, bytes| Message {
+            kind,
+            shared: fields.flags & flag != 0,
+            creation_order: None,
+            address: message.address,
+            bytes: Bytes::Borrowed(bytes),
+        };
+        let of_type = part(MessageKind::DATATYPE, SHARED_DATATYPE, fields.datatype);
+        let of_type = shared::resolve(reader, of_type).await?;
+        let of_space = part(MessageKind::DATASPACE, SHARED_DATASPACE, fields.dataspace);
+        let of_space = shared::resolve(reader, of_space).await?;
+
+        let limits = reader.limits;
+        let datatype = of_type.parse(reader, |input| Datatype::parse(input, limits))?;
+        let dataspace = of_space.parse(reader, |input| Dataspace::parse(input, limits))?;
+        let data = message.locate(elements(fields.data, &datatype, &dataspace, limits))?;
+        Ok(Self { datatype, datatype_message: of_type.bytes, dataspace, data })
+    }
+}
+
+fn elements<'m>(
+    rest: &'m [u8],
+    datatype: &Datatype,
+    dataspace: &Dataspace,
+    limits: &Limits,
+) -> Result<&'m [u8]> {
+    let size = product(&[dataspace.count()?, datatype.size.into()])?;
+    let data =
+        usize::try_from(size).ok().and_then(|size| rest.get(..size)).ok_or_else(ends_early)?;
+    Limits::check("an attribute's size", size, limits.max_attribute_size, "--max-attribute-size")?;
+    Ok(data)
+}

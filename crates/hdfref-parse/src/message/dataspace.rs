@@ -1,0 +1,56 @@
+//! The dataspace message: an array's shape.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use crate::address::product;
+use crate::input::{Input, unknown};
+use crate::limits::Limits;
+use crate::{Error, Result};
+
+const HAS_MAXIMUM: u8 = 0x01;
+
+/// The extent of a dataset or attribute.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Dataspace {
+    /// Whether there are no elements and no shape at all.
+    pub null: bool,
+    /// The length of each axis; none for a scalar.
+    pub shape: Vec<u64>,
+    /// How far each axis may grow, where the file says. `None` is without limit.
+    maximum: Vec<Option<u64>>,
+}
+
+impl Dataspace {
+    /// Parses a version 1 or 2 message.
+    pub fn parse(input: &mut Input<'_>, limits: &Limits) -> Result<Self> {
+        let (version, rank, flags) = (input.version(1..=2)?, input.u8()?, input.u8()?);
+        Limits::check("the rank", rank.into(), limits.max_rank, "--max-rank")?;
+        match (version, input.u8()?) {
+            (1, _) => input.skip(4)?,
+            (_, 0 | 1) => {}
+            (_, 2) => return Ok(Self { null: true, ..Self::default() }),
+            (_, class) => return Err(unknown("class", class)),
+        }
+        let shape = input.list(rank, Input::length)?;
+        let stated = if flags & HAS_MAXIMUM != 0 { rank } else { 0 };
+        let maximum = input.list(stated, |input| input.defined(input.widths().length))?;
+        for (length, most) in shape.iter().zip(&maximum) {
+            if let Some(most) = most.filter(|most| most < length) {
+                return Err(Error::corrupt(format!("an axis of {length} has a maximum of {most}")));
+            }
+        }
+        Ok(Self { null: false, shape, maximum })
+    }
+
+    /// How far each axis may grow. `None` is without limit.
+    pub fn max_shape(&self) -> impl Iterator<Item = Option<u64>> {
+        let axes = self.shape.iter().enumerate();
+        axes.map(|(axis, length)| self.maximum.get(axis).copied().unwrap_or(Some(*length)))
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> Result<u64> {
+        if self.null { Ok(0) } else { product(&self.shape) }
+    }
+}

@@ -1,0 +1,162 @@
+//! The data layout message, versions 1 to 5.
+
+use alloc::vec::Vec;
+
+use crate::address::Address;
+use crate::heap::HeapId;
+use crate::input::{Input, unknown};
+use crate::{Error, Result};
+
+const UNFILTERED_EDGES: u8 = 0x01;
+const SINGLE_IS_FILTERED: u8 = 0x02;
+
+/// How a dataset's elements are stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// In the header itself.
+    Compact {
+        /// Where the elements start in the file.
+        address: Address,
+        /// The elements.
+        data: Vec<u8>,
+    },
+    /// In one run of this file, or in external files.
+    Contiguous {
+        /// Where the run starts, once it is allocated.
+        address: Option<Address>,
+        /// Its size. Versions 1 and 2 do not say.
+        size: Option<u64>,
+    },
+    /// In chunks of one shape.
+    Chunked(ChunkedLayout),
+    /// In other datasets, by the mappings in this heap object.
+    Virtual(Option<HeapId>),
+}
+
+/// The chunks of a dataset.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChunkedLayout {
+    /// The shape of each chunk. No axis is zero.
+    pub shape: Vec<u64>,
+    /// The structure that finds them.
+    pub index: IndexKind,
+    /// Where that structure starts, once a chunk is written.
+    pub address: Option<Address>,
+    /// Whether chunks that reach past the dataset's edge skip the filters.
+    pub unfiltered_edges: bool,
+    /// The stored size and filter mask of a single, filtered chunk.
+    pub single: Option<(u64, u32)>,
+}
+
+/// The six structures that find chunks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndexKind {
+    /// A version 1 B-tree.
+    BTree1,
+    /// None: there is one chunk.
+    Single,
+    /// None: all chunks lie in order.
+    Implicit,
+    /// A fixed array.
+    FixedArray,
+    /// An extensible array.
+    ExtensibleArray,
+    /// A version 2 B-tree.
+    BTree2,
+}
+
+impl IndexKind {
+    /// Its name in the specification.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BTree1 => "B-tree v1",
+            Self::Single => "single chunk",
+            Self::Implicit => "implicit",
+            Self::FixedArray => "fixed array",
+            Self::ExtensibleArray => "extensible array",
+            Self::BTree2 => "B-tree v2",
+        }
+    }
+}
+
+impl Layout {
+    /// Parses the message whose body lies `at`.
+    pub(crate) fn parse(input: &mut Input<'_>, at: Address) -> Result<Self> {
+        let version = input.version(1..=5)?;
+        if version < 3 {
+            return Self::parse_early(input, at);
+        }
+        match input.u8()? {
+            0 => input.u16().and_then(|size| Self::compact(input, at, size.into())),
+            1 => Ok(Self::Contiguous {
+                address: input.optional_address()?,
+                size: Some(input.length()?),
+            }),
+            2 if version == 3 => {
+                let (axes, address) = (input.u8()?, input.optional_address()?);
+                ChunkedLayout::under_btree1(input, axes, address).map(Self::Chunked)
+            }
+            2 => ChunkedLayout::parse(input).map(Self::Chunked),
+            3 if version > 3 => HeapId::parse(input).map(Self::Virtual),
+            class => Err(unknown("class", class)),
+        }
+    }
+
+    fn parse_early(input: &mut Input<'_>, at: Address) -> Result<Self> {
+        let (axes, class) = (input.u8()?, input.u8()?);
+        input.skip(5)?;
+        match class {
+            0 => {
+                input.skip(usize::from(axes).saturating_mul(4))?;
+                input.u32().and_then(|size| Self::compact(input, at, size))
+            }
+            1 => Ok(Self::Contiguous { address: input.optional_address()?, size: None }),
+            2 => {
+                let address = input.optional_address()?;
+                ChunkedLayout::under_btree1(input, axes, address).map(Self::Chunked)
+            }
+            class => Err(unknown("class", class)),
+        }
+    }
+
+    fn compact(input: &mut Input<'_>, at: Address, size: u32) -> Result<Self> {
+        let address = at.plus(input.position() as u64);
+        Ok(Self::Compact { address, data: input.take(size)?.to_vec() })
+    }
+}
+
+impl ChunkedLayout {
+    fn under_btree1(input: &mut Input<'_>, axes: u8, address: Option<Address>) -> Result<Self> {
+        let shape = chunk_shape(input, axes, 4)?;
+        Ok(Self { shape, index: IndexKind::BTree1, address, unfiltered_edges: false, single: None })
+    }
+
+    fn parse(input: &mut Input<'_>) -> Result<Self> {
+        let (flags, axes, width) = (input.u8()?, input.u8()?, input.u8()?);
+        let shape = chunk_shape(input, axes, width)?;
+        // The index's own header repeats the parameters that are skipped here.
+        let (index, parameter_bytes) = match input.u8()? {
+            1 => (IndexKind::Single, 0),
+            2 => (IndexKind::Implicit, 0),
+            3 => (IndexKind::FixedArray, 1),
+            4 => (IndexKind::ExtensibleArray, 5),
+            5 => (IndexKind::BTree2, 6),
+            other => return Err(unknown("kind of chunk index", other)),
+        };
+        input.skip(parameter_bytes)?;
+        let filtered_single = index == IndexKind::Single && flags & SINGLE_IS_FILTERED != 0;
+        let single = if filtered_single { Some((input.length()?, input.u32()?)) } else { None };
+        let (address, unfiltered_edges) =
+            (input.optional_address()?, flags & UNFILTERED_EDGES != 0);
+        Ok(Self { shape, index, address, unfiltered_edges, single })
+    }
+}
+
+/// The last of the stored `axes` is the element's size, which the datatype gives too.
+fn chunk_shape(input: &mut Input<'_>, axes: u8, width: u8) -> Result<Vec<u64>> {
+    let mut shape = input.list(axes, |input| input.uint(width))?;
+    if shape.contains(&0) || shape.pop().is_none() {
+        return Err(Error::corrupt("its chunks have no elements"));
+    }
+    Ok(shape)
+}

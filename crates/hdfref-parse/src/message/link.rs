@@ -1,0 +1,84 @@
+//! The link message: one name in a group.
+
+use alloc::vec::Vec;
+
+use crate::address::Address;
+use crate::input::{Input, unknown};
+use crate::{Error, Result};
+
+const HAS_CREATION_ORDER: u8 = 0x04;
+const HAS_KIND: u8 = 0x08;
+const HAS_CHARACTER_SET: u8 = 0x10;
+
+/// A name in a group, and what it leads to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// The name, which need not be UTF-8.
+    pub name: Vec<u8>,
+    /// What it leads to.
+    pub target: Target,
+    /// Its place in the order of creation, if the group tracks that.
+    pub creation_order: Option<u64>,
+}
+
+/// What a link leads to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// The object with this header.
+    Hard(Address),
+    /// A path in the same file.
+    Soft(Vec<u8>),
+    /// A path in another file.
+    External {
+        /// The other file's name.
+        file: Vec<u8>,
+        /// The path in it.
+        path: Vec<u8>,
+    },
+    /// Something that only the program that defined this class of link can follow.
+    User(u8),
+}
+
+impl Link {
+    /// Parses a link message.
+    pub fn parse(input: &mut Input<'_>) -> Result<Self> {
+        input.version(1..=1)?;
+        let flags = input.u8()?;
+        let kind = if flags & HAS_KIND != 0 { input.u8()? } else { 0 };
+        let creation_order =
+            if flags & HAS_CREATION_ORDER != 0 { Some(input.u64()?) } else { None };
+        input.skip(u8::from(flags & HAS_CHARACTER_SET != 0))?;
+        let length = input.uint(1 << (flags & 3))?;
+        let name = input.take(length)?;
+        Self::new(name, Target::parse(input, kind)?, creation_order)
+    }
+
+    pub(crate) fn new(name: &[u8], target: Target, creation_order: Option<u64>) -> Result<Self> {
+        if name.is_empty() || name.contains(&b'/') {
+            return Err(Error::corrupt("a link's name is empty or holds a slash"));
+        }
+        Ok(Self { name: name.to_vec(), target, creation_order })
+    }
+}
+
+impl Target {
+    fn parse(input: &mut Input<'_>, kind: u8) -> Result<Self> {
+        if kind == 0 {
+            return input.address().map(Self::Hard);
+        }
+        let length = input.u16()?;
+        let mut value = Input::new(input.take(length)?, input.widths());
+        match kind {
+            1 => Ok(Self::Soft(value.rest().to_vec())),
+            64 => {
+                value.skip(1)?;
+                Ok(Self::External {
+                    file: value.c_string()?.to_vec(),
+                    path: value.c_string()?.to_vec(),
+                })
+            }
+            65.. => Ok(Self::User(kind)),
+            _ => Err(unknown("kind", kind)),
+        }
+    }
+}

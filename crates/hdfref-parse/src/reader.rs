@@ -1,0 +1,188 @@
+//! One operation's access to an HDF5 file: its bytes, within a budget of work.
+
+use alloc::format;
+use alloc::vec::Vec;
+use core::future::poll_fn;
+use core::ops::Range;
+use core::sync::atomic::{AtomicUsize, Ordering};
+use core::task::Poll;
+
+use crate::address::{Span, Widths};
+use crate::input::Input;
+use crate::limits::Limits;
+use crate::message::Filter;
+use crate::superblock::Superblock;
+use crate::supply::{Bytes, Supply};
+use crate::{Error, ErrorKind, Result};
+
+/// Undoes the `filters` that `mask` does not skip, giving exactly `size` bytes.
+pub type Unfilter = fn(filters: &[Filter], mask: u32, stored: &[u8], size: u64) -> Result<Vec<u8>>;
+
+/// Bytes that one round trip is asked for ahead of need.
+const ROUND_BYTES: u64 = 8 << 20;
+/// Work is counted in units of this many bytes, so that 32 bits count far enough.
+const WORK_UNIT: u64 = 64;
+/// Added to a file's size, so that small files may share their structures freely.
+const WORK_ALLOWANCE: u64 = 1 << 20;
+
+/// What every walk of one operation shares.
+pub struct Reader<'a> {
+    supply: &'a dyn Supply,
+    size: u64,
+    /// The file's parameters.
+    pub superblock: &'a Superblock,
+    /// Bounds on what the file may ask for.
+    pub limits: &'a Limits,
+    pub(crate) unfilter: Option<Unfilter>,
+    work_left: AtomicUsize,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts an operation, with a full budget.
+    pub fn new(supply: &'a dyn Supply, superblock: &'a Superblock, limits: &'a Limits) -> Self {
+        let size = supply.size();
+        let budget = size.saturating_add(WORK_ALLOWANCE).saturating_mul(limits.max_work);
+        let work_left = AtomicUsize::new(usize::try_from(budget / WORK_UNIT).unwrap_or(usize::MAX));
+        Self { supply, size, superblock, limits, unfilter: None, work_left }
+    }
+
+    /// Lets the walks read heaps that are stored through filters.
+    pub fn with_unfilter(self, unfilter: Unfilter) -> Self {
+        Self { unfilter: Some(unfilter), ..self }
+    }
+
+    /// The file's length in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The file's widths.
+    pub fn widths(&self) -> Widths {
+        self.superblock.widths
+    }
+
+    /// Starts reading fields from `bytes`.
+    pub fn input<'b>(&self, bytes: &'b [u8]) -> Input<'b> {
+        Input::new(bytes, self.widths())
+    }
+
+    /// Counts `bytes` of structure against the budget. Once that fails, it always does.
+    pub fn charge(&self, bytes: u64) -> Result<()> {
+        let units = usize::try_from(bytes.div_ceil(WORK_UNIT)).unwrap_or(usize::MAX);
+        let spend = |left: usize| Some(left.saturating_sub(units));
+        match self.work_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend) {
+            Ok(left) if left > units => Ok(()),
+            _ => Err(self.overworked()),
+        }
+    }
+
+    #[cold]
+    fn overworked(&self) -> Error {
+        let limit = self.limits.max_work;
+        let cause =
+            format!("the work to read it is past the limit of {limit} times the file's size");
+        Error::new(ErrorKind::Limit, cause).with_remedy("raise it with --max-work")
+    }
+
+    /// `span`, cut off where the file or the cached structure ends. For sizes that are guesses.
+    pub(crate) fn clip(&self, span: Span) -> Span {
+        let room = match self.superblock.cache_image.find(span.address) {
+            Some(copy) => copy.length,
+            None => self.size.saturating_sub(span.address.0).max(1),
+        };
+        span.address.span(span.length.min(room))
+    }
+
+    /// Fails unless the file holds all of `span`.
+    #[inline]
+    pub fn check_within(&self, span: Span) -> Result<()> {
+        if span.address.plus(span.length).0 > self.size {
+            return Err(self.outside(span));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn outside(&self, Span { address, length }: Span) -> Error {
+        let (start, size) = (address.0, self.size);
+        Error::corrupt(format!(
+            "{length} bytes at byte {start} lie outside the file ({size} bytes)"
+        ))
+    }
+
+    fn locate(&self, span: Span) -> Result<Range<u64>> {
+        let copy = self.superblock.cache_image.find(span.address);
+        let start = copy.map_or(span.address, |copy| copy.address);
+        self.check_within(start.span(span.length))?;
+        Ok(start.0..start.plus(span.length).0)
+    }
+
+    fn poll(&self, range: Range<u64>) -> Poll<Result<Bytes<'a>>> {
+        if range.is_empty() {
+            Poll::Ready(Ok(Bytes::Borrowed(&[])))
+        } else {
+            self.supply.get(range)
+        }
+    }
+
+    /// The bytes of a structure.
+    pub async fn fetch(&self, span: Span) -> Result<Bytes<'a>> {
+        self.fetch_first::<Span>(span, &[], |span| *span).await
+    }
+
+    /// The bytes at `span`. Where they must be waited for, the same round trip brings those of the
+    /// `upcoming` siblings, so a plain loop over a tree's level costs few round trips.
+    pub(crate) async fn fetch_first<T: Sync>(
+        &self,
+        span: Span,
+        upcoming: &[T],
+        span_of: fn(&T) -> Span,
+    ) -> Result<Bytes<'a>> {
+        let range = self.locate(span)?;
+        self.charge(span.length)?;
+        poll_fn(|_| {
+            let poll = self.poll(range.clone());
+            if poll.is_pending() {
+                self.want(upcoming.iter().map(span_of));
+            }
+            poll
+        })
+        .await
+    }
+
+    fn want(&self, spans: impl Iterator<Item = Span>) {
+        let mut room = ROUND_BYTES;
+        for span in spans {
+            let (Some(left), Ok(range)) = (room.checked_sub(span.length), self.locate(span)) else {
+                return;
+            };
+            room = left;
+            // Only the noting matters: a failure shows again when these bytes are due.
+            drop(self.poll(range));
+        }
+    }
+
+    /// Fetches the bytes of each of `items` in turn.
+    pub(crate) fn queue<'q, T>(
+        &'q self,
+        items: &'q [T],
+        span_of: fn(&T) -> Span,
+    ) -> Queue<'a, 'q, T> {
+        Queue { reader: self, items, span_of }
+    }
+}
+
+/// Sibling structures, delivered in order and fetched together.
+pub(crate) struct Queue<'a, 'q, T> {
+    reader: &'q Reader<'a>,
+    items: &'q [T],
+    span_of: fn(&T) -> Span,
+}
+
+impl<'a, 'q, T: Sync> Queue<'a, 'q, T> {
+    /// The next item and its bytes, or the failure to get them.
+    pub(crate) async fn next(&mut self) -> Option<(&'q T, Result<Bytes<'a>>)> {
+        let item = self.items.split_off_first()?;
+        Some((item, self.reader.fetch_first((self.span_of)(item), self.items, self.span_of).await))
+    }
+}
