@@ -1,1 +1,23 @@
 //! Virtual datasets as kerchunk references, and back. Internal to hdfref, with no stable API.
+//!
+//! Writing takes three steps: [`Plan::new`] decides and refuses, [`Plan::copy`] re-encodes what
+//! cannot be referenced, and a writer such as [`Plan::write_json`] streams the set out.
+
+#![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
+
+mod block;
+mod contents;
+mod copies;
+pub mod json;
+mod load;
+pub mod lower;
+mod options;
+mod plan;
+mod refusal;
+mod zarr;
+
+pub use load::{Loaded, Locator};
+pub use options::{Format, Options};
+pub use plan::Plan;
+pub use refusal::{format_size, unsupported};
+pub use zarr::Version;

@@ -102,6 +102,13 @@ impl DataType {
         }
     }
 
+    /// The items within any array types, and the shape that those add.
+    pub fn innermost(&self) -> (&Self, Vec<u64>) {
+        let Self::Array { shape, item } = self else { return (self, Vec::new()) };
+        let (item, inner) = item.innermost();
+        (item, [shape.as_slice(), &inner].concat())
+    }
+
     /// The same type with every number in `order`.
     pub fn with_order(&self, order: ByteOrder) -> Self {
         let mut dtype = self.clone();

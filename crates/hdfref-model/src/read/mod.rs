@@ -1,5 +1,6 @@
 //! Reads a region of an array, touching only the chunks that hold it.
 
+mod index;
 mod output;
 mod plan;
 mod task;
@@ -9,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hdfref_io::{Job, Stage};
 use hdfref_parse::{Error, Result};
 
+pub use self::index::PieceIndex;
 use self::output::Output;
 use self::plan::Share;
 use self::task::ScratchPool;
@@ -24,9 +26,18 @@ pub async fn read_all(job: Job<'_>, array: &Array) -> Result<Values> {
 
 /// The values of `array` that `selection` picks, in the array's type.
 pub async fn read_region(job: Job<'_>, array: &Array, selection: &[Span]) -> Result<Values> {
+    read_pieces(job, array, &array.pieces, selection).await
+}
+
+async fn read_pieces<'a>(
+    job: Job<'_>,
+    array: &Array,
+    pieces: impl IntoIterator<Item = &'a Piece>,
+    selection: &[Span],
+) -> Result<Values> {
     Span::check(selection, &array.shape)?;
     let mut values = Values::zeroed(array.dtype.clone(), Span::shape(selection))?;
-    let shares = Share::all(&array.pieces, selection, &array.dtype);
+    let shares = Share::all(pieces, selection, &array.dtype);
     values.heap = read_shares(job, &shares, &array.dtype, selection, &mut values.bytes).await?;
     Ok(values)
 }

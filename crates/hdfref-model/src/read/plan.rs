@@ -35,7 +35,11 @@ pub(super) struct Share<'a> {
 
 impl<'a> Share<'a> {
     /// The shares of the `pieces` that hold part of `selection`.
-    pub(super) fn all(pieces: &'a [Piece], selection: &[Span], dtype: &DataType) -> Vec<Self> {
+    pub(super) fn all(
+        pieces: impl IntoIterator<Item = &'a Piece>,
+        selection: &[Span],
+        dtype: &DataType,
+    ) -> Vec<Self> {
         let share = |piece: &'a Piece| {
             let axes = || selection.iter().zip(&piece.origin).zip(&piece.shape);
             let overlaps = || axes().map(|((span, origin), length)| span.within(*origin, *length));
@@ -44,7 +48,7 @@ impl<'a> Share<'a> {
                 Self::new(piece, selection, target, dtype, true)
             })
         };
-        pieces.iter().filter_map(share).collect()
+        pieces.into_iter().filter_map(share).collect()
     }
 
     /// The whole of `piece`, not recoded.

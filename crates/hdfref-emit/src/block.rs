@@ -1,0 +1,221 @@
+//! The `"hdfref"` block of a saved set: what Zarr's metadata loses.
+//!
+//! Sets outlive releases, so these types are the stored format. Add only optional fields.
+
+use std::collections::BTreeMap;
+
+use hdfref_model::json::NonFinite;
+use hdfref_model::{Array, Attributes, DataType, Field, Group, Source, Values, numpy};
+use hdfref_parse::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::lower::Layout;
+use crate::zarr::{FILL_VALUE, attributes, dtype, fill};
+
+const VERSION: u64 = 1;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Block {
+    version: u64,
+    /// The data files that the set was made from.
+    pub(crate) inputs: Vec<File>,
+    /// The other files that chunks lie in: sidecars, and external storage.
+    pub(crate) others: Vec<File>,
+    /// Groups and arrays, in order.
+    pub(crate) nodes: Vec<Node>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct File {
+    location: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mtime_ns: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    etag: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Node {
+    /// Its path, before any name was escaped.
+    pub(crate) path: String,
+    /// A group's dimensions: name, length, and whether it is unlimited.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) dimensions: Vec<(String, u64, bool)>,
+    /// An array's dimensions, where a name was escaped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) axes: Option<Vec<String>>,
+    /// An array's type, where Zarr's says less.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    dtype: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) type_name: Option<String>,
+    /// The types of attributes, where JSON says less.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    attributes: BTreeMap<String, Value>,
+    /// `[type, value]` of a `_FillValue` that is not one element of the array, or `[]` for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mask: Option<Vec<Value>>,
+}
+
+impl Block {
+    pub(crate) fn new(inputs: Vec<File>, others: Vec<File>, nodes: Vec<Node>) -> Self {
+        Self { version: VERSION, inputs, others, nodes }
+    }
+
+    pub(crate) fn parse(block: Value) -> Result<Self> {
+        if block.get("version").is_none_or(|version| *version != VERSION) {
+            let error = Error::unsupported("a newer hdfref wrote this reference set");
+            return Err(error.with_remedy("upgrade hdfref"));
+        }
+        serde_json::from_value(block)
+            .map_err(|error| Error::corrupt(format!("malformed hdfref block: {error}")))
+    }
+}
+
+impl From<Source> for File {
+    fn from(Source { location, size, modified, etag }: Source) -> Self {
+        Self { location, size, mtime_ns: modified, etag }
+    }
+}
+
+impl From<File> for Source {
+    fn from(File { location, size, mtime_ns, etag }: File) -> Self {
+        Self { location, size, modified: mtime_ns, etag }
+    }
+}
+
+impl Node {
+    pub(crate) fn group(group: &Group) -> Self {
+        let dimensions =
+            group.dimensions.iter().map(|it| (it.name.clone(), it.length, it.unlimited)).collect();
+        Self {
+            path: group.path.clone(),
+            dimensions,
+            attributes: attribute_types(&group.attributes),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn array(path: String, array: &Array, layout: &Layout) -> Self {
+        let says_less = matches!(layout.dtype, DataType::Enum { .. } | DataType::Compound { .. });
+        let is_escaped = |name: &String| crate::zarr::names::escape(name) != *name;
+        let mut attributes = attribute_types(&array.attributes);
+        attributes.remove(FILL_VALUE);
+        let mask = match array.attributes.get(FILL_VALUE) {
+            None => fill::is_nan(&layout.fill).then(Vec::new),
+            Some(mask)
+                if mask.dtype.number().is_some()
+                    && mask.dtype == array.dtype
+                    && mask.len() == 1 =>
+            {
+                None
+            }
+            Some(mask) => {
+                let mut text = Vec::new();
+                let written = attributes::write(&mut text, mask, NonFinite::Quoted).ok();
+                Some(vec![
+                    describe(&mask.dtype),
+                    written.and_then(|()| serde_json::from_slice(&text).ok()).unwrap_or_default(),
+                ])
+            }
+        };
+        Self {
+            path,
+            dimensions: Vec::new(),
+            axes: array.dimensions.iter().any(is_escaped).then(|| array.dimensions.clone()),
+            dtype: says_less.then(|| describe(&layout.dtype)),
+            type_name: array.type_name.clone(),
+            attributes,
+            mask,
+        }
+    }
+
+    /// The array's own type, if it lies in memory as `stored` does.
+    pub(crate) fn dtype(&self, stored: &DataType) -> Option<DataType> {
+        let same_layout = |own: &DataType| {
+            numpy::describe(&dtype::padded(own))
+                .is_some_and(|own| Some(own) == numpy::describe(stored))
+        };
+        parse(self.dtype.as_ref()?).filter(|own| own.size() == stored.size() && same_layout(own))
+    }
+
+    /// The attribute `name` in its own type, if that is recorded and `value` still fits it.
+    pub(crate) fn attribute(&self, name: &str, value: &Value) -> Option<Values> {
+        attributes::parse_as(value, &parse(self.attributes.get(name)?)?)
+    }
+
+    /// The array's `_FillValue`, given what Zarr's metadata says of it.
+    pub(crate) fn mask(&self, from_zarr: Option<Values>) -> Option<Values> {
+        match self.mask.as_deref() {
+            Some([]) => from_zarr.filter(|mask| !fill::is_nan(mask)),
+            Some([dtype, value]) => {
+                parse(dtype).and_then(|dtype| attributes::parse_as(value, &dtype)).or(from_zarr)
+            }
+            _ => from_zarr,
+        }
+    }
+}
+
+fn attribute_types(attributes: &Attributes) -> BTreeMap<String, Value> {
+    let typed =
+        attributes.iter().filter(|attribute| !attributes::has_inferred_type(&attribute.values));
+    typed.map(|attribute| (attribute.name.clone(), describe(&attribute.values.dtype))).collect()
+}
+
+/// NumPy's type string where there is one, else an object that names the kind.
+fn describe(dtype: &DataType) -> Value {
+    match dtype {
+        DataType::Enum { base, members } => {
+            json!({"enum": describe(&(*base).into()), "members": members})
+        }
+        DataType::Compound { size, fields } => {
+            let fields: Vec<Value> = fields
+                .iter()
+                .map(|field| json!([field.name, field.offset, describe(&field.dtype)]))
+                .collect();
+            json!({"record": fields, "size": size})
+        }
+        DataType::Array { shape, item } => json!({"array": describe(item), "shape": shape}),
+        DataType::Sequence(item) => json!({"sequence": describe(item)}),
+        _ => numpy::type_string(&numpy::nearest(dtype)).unwrap_or_else(|| "string".into()).into(),
+    }
+}
+
+fn parse(description: &Value) -> Option<DataType> {
+    fn field<T: serde::de::DeserializeOwned>(description: &Value, name: &str) -> Option<T> {
+        T::deserialize(description.get(name)?).ok()
+    }
+    if let Value::String(text) = description {
+        return if text == "string" {
+            Some(DataType::String)
+        } else {
+            numpy::parse_type_string(text)
+        };
+    }
+    let inner = |kind: &str| description.get(kind).and_then(parse);
+    let dtype = if let Some(base) = inner("enum") {
+        DataType::Enum { base: base.number()?, members: field(description, "members")? }
+    } else if let Some(item) = inner("array") {
+        DataType::Array { shape: field(description, "shape")?, item: Box::new(item) }
+    } else if let Some(item) = inner("sequence") {
+        DataType::Sequence(Box::new(item))
+    } else {
+        let size: usize = field(description, "size")?;
+        let member = |(name, offset, dtype): (String, usize, Value)| {
+            let dtype = parse(&dtype)
+                .filter(|dtype| offset.checked_add(dtype.size()).is_some_and(|end| end <= size))?;
+            Some(Field { name, offset, dtype })
+        };
+        let fields = field::<Vec<_>>(description, "record")?
+            .into_iter()
+            .map(member)
+            .collect::<Option<_>>()?;
+        DataType::Compound { size, fields }
+    };
+    (dtype.size() > 0).then_some(dtype)
+}

@@ -1,0 +1,175 @@
+//! Reads and encodes the cells that cannot be referenced. Nothing else copies data.
+
+use std::collections::HashMap;
+
+use hdfref_codec::Encoder;
+use hdfref_io::Job;
+use hdfref_model::{
+    Array, Chunk, Chunks, ChunksBuilder, DataType, Elements, PieceIndex, Span, Values, grid,
+    vlen_utf8,
+};
+use hdfref_parse::Result;
+use hdfref_parse::internal::Limits;
+
+use super::Layout;
+use super::cells::{Cell, Overlay};
+
+/// The decoded bytes of the cells that are worked on at once.
+const BATCH_BYTES: u64 = 64 << 20;
+const BATCH_CELLS: u64 = 1024;
+
+/// One encoded chunk that serves the cells `indexes`.
+#[derive(Debug)]
+pub struct Copied {
+    /// The linear indexes of those cells.
+    pub indexes: Vec<u64>,
+    /// The chunk, filtered as the layout says.
+    pub bytes: Vec<u8>,
+}
+
+impl Layout {
+    /// Encodes the cells of `array` that cannot be referenced, and hands them to `keep` in order.
+    pub async fn copy(
+        &self,
+        job: Job<'_>,
+        array: &Array,
+        mut keep: impl FnMut(Copied) -> Result<()>,
+    ) -> Result<()> {
+        if self.cost.cause.is_none() {
+            return Ok(());
+        }
+        let cell_bytes = grid::byte_count(&self.grid.cell_shape(), self.dtype.size())?;
+        Limits::check(
+            "the size of a decoded chunk",
+            cell_bytes,
+            job.limits.max_chunk_size,
+            "--max-chunk-size",
+        )?;
+        let batch = grid::to_usize(
+            BATCH_BYTES
+                .checked_div(cell_bytes)
+                .unwrap_or(1)
+                .clamp(job.workers.count() as u64, BATCH_CELLS.max(job.workers.count() as u64)),
+        )?;
+        let (index, counts) = (PieceIndex::new(array), self.grid.counts());
+        let quiet = Job { monitor: &(), ..job };
+        let mut work = self.cells_to_copy(array)?.into_iter().peekable();
+        while work.peek().is_some() {
+            job.check_cancelled()?;
+            let cells: Vec<Vec<u64>> = work.by_ref().take(batch).collect();
+            let encode = async |indexes: Vec<u64>| {
+                let mut position = vec![0; counts.len()];
+                grid::position_of(indexes.first().copied().unwrap_or(0), &counts, &mut position);
+                let cell = self.grid.cell(&position);
+                let values = index.read(quiet, array, &clipped(&cell, &array.shape)).await?;
+                Ok(Copied { indexes, bytes: self.encode(values, &Span::shape(&cell))? })
+            };
+            job.workers
+                .try_join(batch, cells.into_iter().map(encode))
+                .await?
+                .into_iter()
+                .try_for_each(&mut keep)?;
+        }
+        Ok(())
+    }
+
+    /// Visits every cell of `array` that has bytes: the references, and `copies`.
+    ///
+    /// They come in the grid's order where the pieces follow each other along the first axis.
+    pub fn for_each_chunk<'a>(
+        &self,
+        array: &'a Array,
+        copies: &'a Chunks,
+        mut visit: impl FnMut(Chunk<'a>),
+    ) -> Result<()> {
+        let counts = self.grid.counts();
+        let mut copies = copies.iter().peekable();
+        for piece in array.pieces.iter().filter(|piece| self.accepts(&piece.encoding)) {
+            Overlay::new(self, &array.shape, &counts, piece).stored(|_, cell| {
+                if let Cell::Reference(chunk) = cell {
+                    while let Some(copy) = copies.next_if(|copy| copy.index < chunk.index) {
+                        visit(copy);
+                    }
+                    visit(chunk);
+                }
+            })?;
+        }
+        copies.for_each(visit);
+        Ok(())
+    }
+
+    /// The same cells as columns, always in order.
+    pub fn chunks(&self, array: &Array, copies: &Chunks) -> Result<Chunks> {
+        let mut builder = ChunksBuilder::default();
+        self.for_each_chunk(array, copies, |chunk| builder.push(chunk))?;
+        builder.finish()
+    }
+
+    /// The cells to copy, in groups that hold the same values.
+    fn cells_to_copy(&self, array: &Array) -> Result<Vec<Vec<u64>>> {
+        let counts = self.grid.counts();
+        let mut cursor = grid::Cursor::new(&counts);
+        let mut distinct = Vec::new();
+        let mut constant: HashMap<(Values, Vec<u64>), Vec<u64>> = HashMap::new();
+        for piece in array.pieces.iter().filter(|piece| !piece.shape.contains(&0)) {
+            let overlay = Overlay::new(self, &array.shape, &counts, piece);
+            if overlay.first_cell().is_none() {
+                overlay.stored(|_, cell| {
+                    if let Cell::Copy { index, .. } = cell {
+                        distinct.push(index);
+                    }
+                })?;
+            }
+            let is_computed = piece.encoding.elements == Elements::Computed;
+            if is_computed || (overlay.unstored_cells() > 0 && !self.gives_fill_of(piece)) {
+                let fill = if is_computed {
+                    self.fill.clone()
+                } else {
+                    piece.encoding.present(piece.encoding.fill.clone(), &self.dtype)?
+                };
+                overlay.unstored(|cell| match cell {
+                    Cell::Unwritten(index) => {
+                        let cell = self.grid.cell(cursor.seek(index));
+                        let shapes =
+                            [Span::shape(&cell), Span::shape(&clipped(&cell, &array.shape))]
+                                .concat();
+                        constant.entry((fill.clone(), shapes)).or_default().push(index);
+                    }
+                    Cell::Copy { index, .. } => distinct.push(index),
+                    Cell::Reference(_) => {}
+                })?;
+            }
+        }
+        distinct.sort_unstable();
+        distinct.dedup();
+        let mut groups: Vec<Vec<u64>> =
+            distinct.into_iter().map(|index| vec![index]).chain(constant.into_values()).collect();
+        groups.sort_unstable_by_key(|group| group.first().copied());
+        Ok(groups)
+    }
+
+    /// The chunk of `shape` that starts with `values`, and is padded with the fill value.
+    fn encode(&self, values: Values, shape: &[u64]) -> Result<Vec<u8>> {
+        let mut values = values.cast(&self.dtype)?;
+        if values.shape != shape {
+            let mut padded = self.fill.repeated(shape)?;
+            padded.paste(&vec![0; shape.len()], &values)?;
+            values = padded;
+        }
+        let plain =
+            if self.dtype == DataType::String { vlen_utf8::encode(&values)? } else { values.bytes };
+        if self.filters.is_empty() {
+            Ok(plain)
+        } else {
+            Encoder::default().encode(&self.filters, &plain)
+        }
+    }
+}
+
+/// The part of `cell` that lies within `shape`.
+fn clipped(cell: &[Span], shape: &[u64]) -> Vec<Span> {
+    let clip = |(span, length): (&Span, &u64)| {
+        Span::new(span.start, span.count.min(length.saturating_sub(span.start)))
+    };
+    cell.iter().zip(shape).map(clip).collect()
+}
