@@ -1,5 +1,7 @@
 //! The deflate filter: one zlib stream.
 
+mod tiny;
+
 use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
 
 use crate::Filter;
@@ -13,6 +15,11 @@ pub(crate) struct Inflater(Option<Inflate>);
 
 impl Inflater {
     pub(crate) fn decode(&mut self, input: &[u8], out: &mut [u8]) -> Step {
+        if input.len() <= tiny::LONGEST
+            && let Some(written) = tiny::inflate(input, out)
+        {
+            return Ok(written);
+        }
         let stream = self.0.get_or_insert_with(|| Inflate::new(true, WINDOW_BITS));
         stream.reset(true);
         let (mut read, mut written) = (0, 0);

@@ -1,5 +1,7 @@
 //! The fletcher32 filter: a checksum of big-endian words, after the data.
 
+use fearless_simd::{Level, dispatch};
+
 use crate::output::{Fault, Step};
 
 /// Words summed side by side, which the compiler turns into vector code.
@@ -27,9 +29,10 @@ pub(crate) fn append(mut data: Vec<u8>) -> Vec<u8> {
 
 fn checksum(data: &[u8]) -> u32 {
     let (rows, tail) = data.as_chunks::<{ 2 * LANES }>();
+    let level = Level::new();
     let (mut low, mut high) = (0u64, 0u64);
     for block in rows.chunks(ROWS) {
-        let (sum, weighted) = sum_block(block);
+        let (sum, weighted) = dispatch!(level, _simd => sum_block(block));
         let words = (block.len() as u64).wrapping_mul(LANES as u64);
         high = fold(high.wrapping_add(low.wrapping_mul(words)).wrapping_add(weighted));
         low = fold(low.wrapping_add(sum));
@@ -43,6 +46,7 @@ fn checksum(data: &[u8]) -> u32 {
 }
 
 /// The sum of the words, and their sum with each weighted by its distance from the end.
+#[inline(always)]
 fn sum_block(rows: &[[u8; 2 * LANES]]) -> (u64, u64) {
     let (mut sums, mut running) = ([0u32; LANES], [0u32; LANES]);
     for row in rows {

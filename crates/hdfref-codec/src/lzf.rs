@@ -4,7 +4,7 @@
 //! in its top three bits, and the high part of its distance in the rest.
 
 use crate::input::Input;
-use crate::output::{Fault, Step};
+use crate::output::{Fault, Step, repeat};
 
 /// A length code that the next byte adds to.
 const LONG: usize = 7;
@@ -45,18 +45,4 @@ fn expand<const BLOSC: bool>(input: &[u8], out: &mut [u8]) -> Step {
         };
     }
     Ok(written)
-}
-
-/// Copies `length` bytes to `at` from `distance` before it, and gives their end.
-#[inline]
-fn repeat(out: &mut [u8], mut at: usize, distance: usize, length: usize) -> Step {
-    let from = at.checked_sub(distance).ok_or(Fault::Corrupt("a match starts before the data"))?;
-    let end = at.checked_add(length).filter(|end| *end <= out.len()).ok_or(Fault::TooLong)?;
-    // A match may overlap itself. Each pass doubles what there is to copy from.
-    while at < end {
-        let step = at.wrapping_sub(from).min(end.wrapping_sub(at));
-        out.copy_within(from..from.wrapping_add(step), at);
-        at = at.wrapping_add(step);
-    }
-    Ok(end)
 }

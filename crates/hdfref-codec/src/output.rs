@@ -1,5 +1,7 @@
 //! Where one stage writes: the caller's buffer, or a reused one that grows up to a limit.
 
+use std::cell::Cell;
+
 /// Why a stage failed. It allocates nothing, and the pipeline adds the filter's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
@@ -37,6 +39,28 @@ pub(crate) fn grown(buffer: &mut Vec<u8>, length: usize) -> Step<&mut [u8]> {
 
 /// The outcome of a stage.
 pub(crate) type Step<T = usize> = Result<T, Fault>;
+
+/// Copies `length` bytes to `at` from `distance` before it, and gives their end.
+#[inline]
+pub(crate) fn repeat(out: &mut [u8], mut at: usize, distance: usize, length: usize) -> Step {
+    let from = at.checked_sub(distance).ok_or(Fault::Corrupt("a match starts before the data"))?;
+    let end = at.checked_add(length).filter(|end| *end <= out.len()).ok_or(Fault::TooLong)?;
+    if length <= 8 {
+        // Too short to pay for a call to `memmove`.
+        let cells = Cell::from_mut(out).as_slice_of_cells();
+        let (source, target) =
+            (cells.get(from..).unwrap_or_default(), cells.get(at..end).unwrap_or_default());
+        target.iter().zip(source).for_each(|(slot, byte)| slot.set(byte.get()));
+        return Ok(end);
+    }
+    // A match may overlap itself. Each pass doubles what there is to copy from.
+    while at < end {
+        let step = at.wrapping_sub(from).min(end.wrapping_sub(at));
+        out.copy_within(from..from.wrapping_add(step), at);
+        at = at.wrapping_add(step);
+    }
+    Ok(end)
+}
 
 pub(crate) enum Output<'a> {
     Fixed(&'a mut [u8]),

@@ -1,7 +1,12 @@
 //! The shuffle filter: all first bytes of the elements, then all second bytes, and so on.
 
+use fearless_simd::{Level, Simd, SimdBase, SimdInto, dispatch, u8x16};
+
 use crate::Filter;
 use crate::output::{Fault, Output, Step, grown};
+
+/// Bytes of a vector.
+const LANES: usize = 16;
 
 pub(crate) fn decode(filter: &Filter, input: &[u8], output: &mut Output<'_>) -> Step {
     unshuffle(element_size(filter)?, input, output.first(input.len())?);
@@ -41,9 +46,10 @@ pub(crate) fn unshuffle(size: usize, planes: &[u8], out: &mut [u8]) {
     }
     match size {
         _ if whole == 0 => {}
-        2 => interleave::<2>(planes, out),
-        4 => interleave::<4>(planes, out),
-        8 => interleave::<8>(planes, out),
+        2 if count >= LANES => interleave::<2>(planes, out),
+        4 if count >= LANES => interleave::<4>(planes, out),
+        8 if count >= LANES => interleave::<8>(planes, out),
+        16 if count >= LANES => interleave::<16>(planes, out),
         _ => {
             for (byte, plane) in planes.chunks_exact(count).enumerate() {
                 let slots = out.iter_mut().skip(byte).step_by(size);
@@ -53,16 +59,45 @@ pub(crate) fn unshuffle(size: usize, planes: &[u8], out: &mut [u8]) {
     }
 }
 
+/// Interleaves a vector of each plane at a time. The last vectors may overlap those before.
 fn interleave<const SIZE: usize>(planes: &[u8], out: &mut [u8]) {
-    let (elements, _) = out.as_chunks_mut::<SIZE>();
-    let count = elements.len();
-    let mut planes = planes.chunks_exact(count);
-    let planes: [&[u8]; SIZE] = std::array::from_fn(|_| planes.next().unwrap_or_default());
-    if planes.iter().all(|plane| plane.len() == count) {
-        for (at, element) in elements.iter_mut().enumerate() {
-            *element = planes.map(|plane| plane.get(at).copied().unwrap_or(0));
+    let count = planes.len().checked_div(SIZE).unwrap_or(0);
+    let last = count.saturating_sub(LANES);
+    // The baseline of x86-64 and AArch64 is enough to keep up with memory, and costs no detection.
+    dispatch!(Level::baseline(), simd => {
+        for at in (0..count).step_by(LANES) {
+            interleave_at::<SIZE, _>(simd, planes, count, at.min(last), out);
+        }
+    });
+}
+
+#[inline(always)]
+fn interleave_at<const SIZE: usize, S: Simd>(
+    simd: S,
+    planes: &[u8],
+    count: usize,
+    at: usize,
+    out: &mut [u8],
+) -> Option<()> {
+    let mut vectors = [u8x16::splat(simd, 0); SIZE];
+    for (byte, vector) in vectors.iter_mut().enumerate() {
+        let lanes =
+            planes.get(byte.wrapping_mul(count).wrapping_add(at)..)?.first_chunk::<LANES>()?;
+        *vector = (*lanes).simd_into(simd);
+    }
+    // Each round is a perfect shuffle, which moves one bit of a byte's index from plane to lane.
+    for _ in 0..SIZE.ilog2() {
+        let before = vectors;
+        let (low, high) = before.split_at(SIZE / 2);
+        for (pair, (low, high)) in
+            vectors.as_chunks_mut::<2>().0.iter_mut().zip(low.iter().zip(high))
+        {
+            *pair = simd.interleave_u8x16(*low, *high).into();
         }
     }
+    let (slots, _) = out.get_mut(at.wrapping_mul(SIZE)..)?.as_chunks_mut::<LANES>();
+    *slots.first_chunk_mut()? = vectors.map(Into::into);
+    Some(())
 }
 
 /// Undoes a bit shuffle: eight rows of bits for each byte of an element.
@@ -80,7 +115,7 @@ pub(crate) fn unshuffle_bits(
     Output::Fixed(out_tail).copy(tail)?;
     let planes = grown(scratch, rows.len())?;
     for (rows, plane) in rows.chunks(count.max(1)).zip(planes.chunks_mut(count.max(1))) {
-        interleave::<8>(rows, plane);
+        unshuffle(8, rows, plane);
     }
     for square in planes.as_chunks_mut().0 {
         *square = transpose(u64::from_le_bytes(*square)).to_le_bytes();
