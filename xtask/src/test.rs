@@ -1,0 +1,60 @@
+//! The tests: Rust's alone, or everything.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use crate::shell::{Run, cargo, root, target};
+use crate::tools::{self, python};
+
+/// The suites of the acceptance checks, which lie beside the checkout where they exist.
+const SUITES: [&str; 13] = [
+    "ls",
+    "read",
+    "chunks",
+    "index-netcdf4",
+    "index-netcdf3",
+    "index-hdf5",
+    "cases",
+    "series",
+    "faults",
+    "damage",
+    "pack",
+    "cases --format parquet",
+    "index-netcdf4 --format parquet",
+];
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    let all = match args {
+        [] => false,
+        [flag] if flag == "--all" => true,
+        _ => bail!("usage: cargo xtask test [--all]"),
+    };
+    // A fixed seed, so that a run fails only for a change in the code.
+    cargo("test --locked --workspace --all-features").env("PROPTEST_RNG_SEED", "1").run()?;
+    if all {
+        let binary = release_binary()?;
+        tools::system("h5dump", "hdf5-tools")?;
+        tools::system("ncdump", "netcdf-bin")?;
+        let minio = tools::conda("minio", "minio-server")?;
+        python("-m pytest --quiet")?.env("HDFREF", &binary).path_first(&minio)?.run()?;
+        acceptance(&binary)?;
+    }
+    Ok(())
+}
+
+/// Builds the command with no C compiler to be had.
+pub(crate) fn release_binary() -> Result<PathBuf> {
+    cargo("build --locked --release").env("CC", "false").env("CXX", "false").run()?;
+    Ok(target().join("release").join(format!("hdfref{}", std::env::consts::EXE_SUFFIX)))
+}
+
+fn acceptance(binary: &PathBuf) -> Result<()> {
+    let check = root().join("../shared/acceptance/check.py");
+    if !check.exists() {
+        return Ok(());
+    }
+    SUITES.iter().try_for_each(|suite| {
+        python("")?.arg(&check).args(suite.split(' ')).env("HDFREF", binary).run()
+    })
+}
