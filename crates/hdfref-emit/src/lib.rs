@@ -12,6 +12,8 @@ pub mod json;
 mod load;
 pub mod lower;
 mod options;
+#[cfg(feature = "parquet")]
+pub mod parquet;
 mod plan;
 mod refusal;
 mod zarr;

@@ -112,7 +112,9 @@ impl Generator {
                 (Some(offset), Some(length)) => Some((number(offset)?, number(length)?)),
                 (None, None) => None,
                 _ => {
-                    return Err(Error::corrupt("an entry of gen has only one of offset and length"));
+                    return Err(Error::corrupt(
+                        "an entry of gen has only one of offset and length",
+                    ));
                 }
             };
             visit((render(&self.key)?, render(&self.url)?, range))
