@@ -29,10 +29,15 @@ impl Sources<'_> {
     ///
     /// A Parquet reference set is one input, though it is a directory. Finding nothing is an error.
     pub fn expand(&self, input: &str) -> Result<Vec<String>> {
-        let mut found = if self.is_mounted(input) || location::is_remote(input) {
-            vec![self.locate(input)?]
-        } else {
-            expand_local(input).in_file(input)?
+        let mut found = match location::scheme(input) {
+            _ if self.is_mounted(input) => vec![input.into()],
+            #[cfg(feature = "remote")]
+            Some("s3") => {
+                let url = self.locate(input)?;
+                self.shared.client().list(&url).in_file(&url)?
+            }
+            Some(_) if location::is_remote(input) => vec![self.locate(input)?],
+            _ => expand_local(input).in_file(input)?,
         };
         if found.is_empty() {
             let error = Error::new(ErrorKind::NotFound, "no data file matches or lies within it");

@@ -15,7 +15,10 @@ mod job;
 pub mod location;
 #[cfg(feature = "mmap")]
 mod map;
+mod options;
 mod plan;
+#[cfg(feature = "remote")]
+mod remote;
 mod session;
 mod sources;
 mod store;
@@ -29,8 +32,9 @@ use hdfref_parse::{Error, ErrorKind};
 pub use job::{Job, Monitor, Stage};
 #[cfg(feature = "mmap")]
 pub use map::exit_if_a_mapped_file_shrinks;
+pub use options::{AwsKeys, RemoteOptions, SourceOptions};
 pub use session::{AsyncSource, Session};
-pub use sources::{SourceOptions, Sources};
+pub use sources::Sources;
 pub use store::{Opened, Stamp, Store};
 pub use workers::Workers;
 

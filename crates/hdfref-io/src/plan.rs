@@ -22,7 +22,6 @@ pub(crate) enum Route {
     Caller,
     /// Our own HTTP client.
     #[cfg(feature = "remote")]
-    #[expect(dead_code, reason = "the client is not written yet")]
     Network,
 }
 

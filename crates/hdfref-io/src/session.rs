@@ -12,7 +12,7 @@ use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::cache::{Block, Cache};
 use crate::plan::{Distant, Route, Span, plan};
-use crate::sources::{Mount, no_network};
+use crate::sources::Mount;
 use crate::{Monitor, Opened, Sources, Stamp, Store, allocate, io_error, length, location, lock};
 
 /// A source of bytes that is awaited. Neither it nor its futures need be `Send`.
@@ -23,24 +23,27 @@ pub trait AsyncSource {
 
 /// The [`Store`] of one operation. One driver at a time may use it.
 pub struct Session<'a> {
-    sources: Sources<'a>,
-    monitor: &'a dyn Monitor,
-    round: Mutex<Round>,
+    pub(crate) sources: Sources<'a>,
+    pub(crate) monitor: &'a dyn Monitor,
+    pub(crate) round: Mutex<Round>,
 }
 
-struct Round {
+pub(crate) struct Round {
+    /// URLs whose size and version are wanted.
+    pub(crate) opens: Vec<String>,
     wants: Vec<Span>,
     /// What the last round fetched. Unlike the shared cache, it cannot lose a block before the poll
     /// that wanted it.
     pinned: Cache,
     /// By location. Each walk meets its own failure, and so can say what it was reading.
-    failures: HashMap<String, Error>,
+    pub(crate) failures: HashMap<String, Error>,
 }
 
 impl<'a> Session<'a> {
     pub(crate) fn new(sources: Sources<'a>) -> Self {
         let pinned = Cache::new(u64::MAX);
-        let round = Round { wants: Vec::new(), pinned, failures: HashMap::new() };
+        let round =
+            Round { opens: Vec::new(), wants: Vec::new(), pinned, failures: HashMap::new() };
         Self { sources, monitor: &(), round: Mutex::new(round) }
     }
 
@@ -105,32 +108,40 @@ impl<'a> Session<'a> {
         walk: Pin<&mut impl Future<Output = Result<T>>>,
     ) -> Result<Vec<Span>, Result<T>> {
         let poll = walk.poll(&mut Context::from_waker(Waker::noop()));
-        let wants = std::mem::take(&mut lock(&self.round).wants);
+        let (opens, wants) = {
+            let mut round = lock(&self.round);
+            (std::mem::take(&mut round.opens), std::mem::take(&mut round.wants))
+        };
         match poll {
             Poll::Ready(outcome) => Err(outcome),
-            Poll::Pending => self.start_round(wants).map_err(Err),
+            Poll::Pending => self.start_round(opens, wants).map_err(Err),
         }
     }
 
-    fn start_round(&self, wants: Vec<Span>) -> Result<Vec<Span>> {
+    fn start_round(&self, opens: Vec<String>, wants: Vec<Span>) -> Result<Vec<Span>> {
         if self.monitor.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
         }
-        if wants.is_empty() {
+        if opens.is_empty() && wants.is_empty() {
             return Err(Error::invalid("the operation waits for something other than its sources"));
         }
         lock(&self.round).pinned = Cache::new(u64::MAX);
-        let mut requests = plan(wants);
-        requests.retain(|request| request.file.route == Route::Caller);
-        Ok(requests)
+        let (callers, ours) =
+            plan(wants).into_iter().partition(|request| request.file.route == Route::Caller);
+        self.fetch_from_network(opens, ours)?;
+        Ok(callers)
     }
 
-    fn deliver(&self, Span { file, range }: &Span, reply: Result<Vec<u8>>) {
+    /// Keeps a fetched block for the next poll, and for later ones while the cache has room.
+    pub(crate) fn keep(&self, file: &Distant, block: Block) {
+        lock(&self.sources.shared.cache).insert(file.id, block.clone());
+        lock(&self.round).pinned.insert(file.id, block);
+    }
+
+    pub(crate) fn deliver(&self, Span { file, range }: &Span, reply: Result<Vec<u8>>) {
         match reply {
             Ok(bytes) if bytes.len() as u64 == length(range) => {
-                let block = Block::new(range.start, bytes);
-                lock(&self.sources.shared.cache).insert(file.id, block.clone());
-                lock(&self.round).pinned.insert(file.id, block);
+                self.keep(file, Block::new(range.start, bytes));
             }
             Ok(bytes) => {
                 let cause =
@@ -141,7 +152,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn fail(&self, location: &str, error: Error) {
+    pub(crate) fn fail(&self, location: &str, error: Error) {
         let error = error.in_file(&location::recordable(location));
         lock(&self.round).failures.entry(location.into()).or_insert(error);
     }
@@ -160,8 +171,21 @@ impl<'a> Session<'a> {
         Poll::Pending
     }
 
-    fn handle(&self, file: Arc<Distant>) -> Arc<dyn Opened + '_> {
+    pub(crate) fn handle(&self, file: Arc<Distant>) -> Arc<dyn Opened + '_> {
         Arc::new(Handle { session: self, file })
+    }
+}
+
+#[cfg(not(feature = "remote"))]
+impl Session<'_> {
+    fn open_url(&self, url: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+        Poll::Ready(Err(Error::unsupported("this build cannot read URLs")
+            .in_file(&location::recordable(url))
+            .with_remedy("build hdfref with the feature `remote`, or supply the bytes yourself")))
+    }
+
+    fn fetch_from_network(&self, _opens: Vec<String>, _requests: Vec<Span>) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -181,7 +205,7 @@ impl Store for Session<'_> {
         Poll::Ready(match self.sources.mounted(location) {
             Some(Mount::Ready(file)) => Ok(file.clone()),
             Some(Mount::Distant(file)) => Ok(self.handle(file.clone())),
-            None if location::is_remote(location) => Err(no_network(location)),
+            None if location::is_remote(location) => return self.open_url(location),
             None => self.sources.open_local(location),
         })
     }

@@ -5,29 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
+use hdfref_parse::Result;
 use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::blocking::Buffered;
 use crate::cache::{Cache, FileId};
 use crate::file::{self, Memory};
 use crate::plan::{Distant, Route};
-use crate::{Opened, ReadAt, Session, Stamp, io_error, location, lock};
-
-/// How files are read.
-#[derive(Clone, Debug)]
-pub struct SourceOptions {
-    /// Whether large local files may be mapped. It needs the feature `mmap`.
-    pub map: bool,
-    /// Bytes of fetched blocks kept between rounds and operations.
-    pub cache_size: u64,
-}
-
-impl Default for SourceOptions {
-    fn default() -> Self {
-        Self { map: false, cache_size: 64 << 20 }
-    }
-}
+use crate::{Opened, ReadAt, Session, SourceOptions, Stamp, io_error, location, lock};
 
 /// Files by location: those mounted here, then local paths and URLs.
 ///
@@ -45,11 +30,13 @@ pub(crate) enum Mount<'a> {
 }
 
 pub(crate) struct Shared {
-    options: SourceOptions,
+    pub(crate) options: SourceOptions,
     pub(crate) cache: Mutex<Cache>,
     /// URLs as they were given, secrets and all, by their recordable form.
-    given: Mutex<HashMap<String, String>>,
+    pub(crate) given: Mutex<HashMap<String, String>>,
     next_id: AtomicU64,
+    #[cfg(feature = "remote")]
+    pub(crate) network: crate::remote::Network,
 }
 
 impl<'a> Sources<'a> {
@@ -59,6 +46,8 @@ impl<'a> Sources<'a> {
             cache: Mutex::new(Cache::new(options.cache_size)),
             given: Mutex::default(),
             next_id: AtomicU64::new(0),
+            #[cfg(feature = "remote")]
+            network: crate::remote::Network::default(),
             options,
         };
         Self { mounts: Arc::default(), shared: Arc::new(shared) }
@@ -147,12 +136,6 @@ impl Shared {
         let id = FileId(self.next_id.fetch_add(1, Ordering::Relaxed));
         Arc::new(Distant { id, location: location.into(), stamp, route })
     }
-}
-
-pub(crate) fn no_network(url: &str) -> Error {
-    Error::new(ErrorKind::Unsupported, "this build cannot read URLs")
-        .in_file(&location::recordable(url))
-        .with_remedy("build hdfref with the feature `remote`, or supply the bytes yourself")
 }
 
 impl Default for Sources<'_> {

@@ -11,7 +11,7 @@ use hdfref_parse::internal::Supply;
 pub struct Stamp {
     /// Length in bytes.
     pub size: u64,
-    /// Modification time of a local file, in nanoseconds since 1970.
+    /// Modification time of a local file or of an object with no entity tag, in nanoseconds since 1970.
     pub modified: Option<i64>,
     /// Entity tag of a remote object.
     pub etag: Option<String>,
