@@ -39,7 +39,7 @@ impl DatasetHeader {
         let message = header.require(reader, MessageKind::DATASPACE).await?;
         let dataspace = message.parse(reader, |input| Dataspace::parse(input, limits))?;
         let message = header.require(reader, MessageKind::LAYOUT).await?;
-        let layout = message.parse(reader, |input| Layout::parse(input, message.address))?;
+        let layout = message.parse(reader, Layout::parse)?;
         let filters = match header.get(reader, MessageKind::PIPELINE).await? {
             Some(message) => message.parse(reader, Filter::parse_pipeline)?,
             None => Vec::new(),
@@ -75,7 +75,7 @@ impl DatasetHeader {
             return Err(Error::corrupt("its fill value is not the size of an element"));
         }
         let stored = match &self.layout {
-            Layout::Compact { data, .. } => data.len() as u64,
+            Layout::Compact(data) => data.len() as u64,
             Layout::Contiguous { address: Some(address), size } if self.external.is_empty() => {
                 reader.check_within(address.span(self.size()?))?;
                 size.unwrap_or(u64::MAX)

@@ -14,7 +14,7 @@ use core::task::{Context, Poll, Waker};
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Siblings waiting at once. It bounds memory, and still fills a round of fetching.
-const MOST_WAITING: usize = 4096;
+pub(crate) const MOST_WAITING: usize = 4096;
 
 /// Polls `future` once, which finishes any walk over a slice.
 pub fn poll_once<F: Future>(future: F) -> Poll<F::Output> {
@@ -89,7 +89,9 @@ pub async fn try_join<A, B, E>(
 
 /// The outputs of `futures`, in their order.
 pub async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> Vec<F::Output> {
-    let Ok(outputs) = try_join_all(futures.into_iter().map(infallible)).await;
+    // Collected, because the compiler cannot prove a `map` held across an await to be `Send`.
+    let futures: Vec<_> = futures.into_iter().map(infallible).collect();
+    let Ok(outputs) = try_join_all(futures).await;
     outputs
 }
 

@@ -62,7 +62,7 @@ pub mod internal {
     pub use crate::address::{Address, Span, Widths, product, to_usize};
     pub use crate::btree2::BTree2;
     pub use crate::checksum::lookup3;
-    pub use crate::chunk::{ChunkListing, Stride};
+    pub use crate::chunk::{Chunk, ChunkListing, Stride};
     pub use crate::dataset::DatasetHeader;
     pub use crate::error::Locate;
     pub use crate::format::Format;

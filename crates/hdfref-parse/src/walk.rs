@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use crate::address::Address;
 use crate::header::{ObjectHeader, ObjectKind};
-use crate::join::{join_all, try_join_all};
+use crate::join::{MOST_WAITING, join_all, try_join_all};
 use crate::limits::Limits;
 use crate::message::{Link, Target};
 use crate::reader::Reader;
@@ -34,22 +34,40 @@ pub async fn walk(reader: &Reader<'_>, start: Address, path: &[u8]) -> Result<Ve
     let mut level = vec![Entry::new(path.to_vec(), Target::Hard(start), Vec::new())];
     let (mut entries, mut entered) = (Vec::new(), BTreeSet::new());
     while !level.is_empty() {
-        let headers =
-            join_all(level.iter_mut().map(|entry| entry.identify(reader)).collect::<Vec<_>>())
-                .await;
-        let groups =
-            level.iter_mut().zip(headers).filter_map(|(entry, header)| Some((entry, header?)));
-        let fresh = groups.filter(|(_, header)| entered.insert(header.address));
-        let listings: Vec<_> = fresh.map(|(entry, header)| entry.members(reader, header)).collect();
-        let below: Vec<Entry> = try_join_all(listings).await?.into_iter().flatten().collect();
-        reader.charge(0)?;
+        let mut below = Vec::new();
+        let known = entries.len().saturating_add(level.len());
+        for batch in level.chunks_mut(MOST_WAITING) {
+            below.append(&mut enter(reader, batch, &mut entered).await?);
+            let count = known.saturating_add(below.len()) as u64;
+            Limits::check(
+                "the number of objects",
+                count,
+                reader.limits.max_objects,
+                "--max-objects",
+            )?;
+            reader.charge(0)?;
+        }
         entries.append(&mut level);
-        let count = entries.len().saturating_add(below.len()) as u64;
-        Limits::check("the number of objects", count, reader.limits.max_objects, "--max-objects")?;
         level = below;
     }
     entries.sort_unstable_by(|a, b| a.trail.cmp(&b.trail));
     Ok(entries)
+}
+
+/// Identifies `entries`, and gives the members of the groups among them that are not yet `entered`.
+async fn enter(
+    reader: &Reader<'_>,
+    entries: &mut [Entry],
+    entered: &mut BTreeSet<Address>,
+) -> Result<Vec<Entry>> {
+    let reads: Vec<_> = entries.iter_mut().map(|entry| entry.identify(reader)).collect();
+    let (headers, mut listings) = (join_all(reads).await, Vec::new());
+    for (entry, header) in entries.iter_mut().zip(headers) {
+        if let Some(group) = header.filter(|group| entered.insert(group.address)) {
+            listings.push(entry.members(reader, group));
+        }
+    }
+    Ok(try_join_all(listings).await?.into_iter().flatten().collect())
 }
 
 impl Entry {

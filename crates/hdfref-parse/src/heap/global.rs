@@ -67,6 +67,11 @@ impl<'a> Collection<'a> {
         }
     }
 
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// The bytes of the object numbered `index`.
     pub fn object(&self, index: u32) -> Result<&[u8]> {
         let found = self.objects.binary_search_by_key(&index, |(number, _)| (*number).into()).ok();

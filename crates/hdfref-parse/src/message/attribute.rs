@@ -16,8 +16,6 @@ const SHARED_DATASPACE: u8 = 0x02;
 pub struct Attribute<'m> {
     /// Its elements' type.
     pub datatype: Datatype,
-    /// The message that `datatype` was parsed from.
-    pub datatype_message: Bytes<'m>,
     /// Its shape.
     pub dataspace: Dataspace,
     /// Its elements, exactly.
@@ -52,7 +50,7 @@ impl<'m> Attribute<'m> {
     }
 
     /// The value in an attribute message.
-    pub async fn read(reader: &Reader<'m>, message: &'m Message<'_>) -> Result<Self> {
+    pub async fn read(reader: &Reader<'_>, message: &'m Message<'_>) -> Result<Self> {
         let fields = message.parse(reader, Fields::parse)?;
         let part = |kind, flag: u8, bytes| Message {
             kind,
@@ -70,7 +68,7 @@ impl<'m> Attribute<'m> {
         let datatype = of_type.parse(reader, |input| Datatype::parse(input, limits))?;
         let dataspace = of_space.parse(reader, |input| Dataspace::parse(input, limits))?;
         let data = message.locate(elements(fields.data, &datatype, &dataspace, limits))?;
-        Ok(Self { datatype, datatype_message: of_type.bytes, dataspace, data })
+        Ok(Self { datatype, dataspace, data })
     }
 }
 

@@ -14,12 +14,7 @@ const SINGLE_IS_FILTERED: u8 = 0x02;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Layout {
     /// In the header itself.
-    Compact {
-        /// Where the elements start in the file.
-        address: Address,
-        /// The elements.
-        data: Vec<u8>,
-    },
+    Compact(Vec<u8>),
     /// In one run of this file, or in external files.
     Contiguous {
         /// Where the run starts, once it is allocated.
@@ -80,14 +75,14 @@ impl IndexKind {
 }
 
 impl Layout {
-    /// Parses the message whose body lies `at`.
-    pub(crate) fn parse(input: &mut Input<'_>, at: Address) -> Result<Self> {
+    /// Parses a message of any version.
+    pub(crate) fn parse(input: &mut Input<'_>) -> Result<Self> {
         let version = input.version(1..=5)?;
         if version < 3 {
-            return Self::parse_early(input, at);
+            return Self::parse_early(input);
         }
         match input.u8()? {
-            0 => input.u16().and_then(|size| Self::compact(input, at, size.into())),
+            0 => input.u16().and_then(|size| Self::compact(input, size.into())),
             1 => Ok(Self::Contiguous {
                 address: input.optional_address()?,
                 size: Some(input.length()?),
@@ -102,13 +97,13 @@ impl Layout {
         }
     }
 
-    fn parse_early(input: &mut Input<'_>, at: Address) -> Result<Self> {
+    fn parse_early(input: &mut Input<'_>) -> Result<Self> {
         let (axes, class) = (input.u8()?, input.u8()?);
         input.skip(5)?;
         match class {
             0 => {
                 input.skip(usize::from(axes).saturating_mul(4))?;
-                input.u32().and_then(|size| Self::compact(input, at, size))
+                input.u32().and_then(|size| Self::compact(input, size))
             }
             1 => Ok(Self::Contiguous { address: input.optional_address()?, size: None }),
             2 => {
@@ -119,9 +114,8 @@ impl Layout {
         }
     }
 
-    fn compact(input: &mut Input<'_>, at: Address, size: u32) -> Result<Self> {
-        let address = at.plus(input.position() as u64);
-        Ok(Self::Compact { address, data: input.take(size)?.to_vec() })
+    fn compact(input: &mut Input<'_>, size: u32) -> Result<Self> {
+        Ok(Self::Compact(input.take(size)?.to_vec()))
     }
 }
 

@@ -1,0 +1,165 @@
+//! Chooses the plain type for an HDF5 type.
+
+use hdfref_parse::internal::{Bits, Class, Datatype, Member, Padding, ReferenceKind, to_usize};
+use hdfref_parse::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::numbers::{OddFloat, OddInteger, plain_float, plain_integer};
+use crate::{DataType, Field, Number};
+
+/// The steps from one stored element to a plain one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Conversion {
+    pub(super) stored_size: usize,
+    pub(super) size: usize,
+    pub(super) step: Step,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) enum Step {
+    Copy,
+    Integer(OddInteger, Number),
+    Float(OddFloat, Number),
+    TrimSpaces,
+    HeapString,
+    Sequence(Box<Conversion>),
+    ObjectReference,
+    RegionReference,
+    RevisedReference,
+    /// The items of an array, or the parts of a complex number.
+    Each(Box<Conversion>),
+    /// Each member's stored offset and its plain one.
+    Record(Vec<(usize, usize, Conversion)>),
+}
+
+impl Conversion {
+    /// The plain type that holds the values of `stored`, and how to get them.
+    ///
+    /// Odd numbers widen, and references become the paths of their targets.
+    pub fn plan(stored: &Datatype) -> Result<(DataType, Self)> {
+        let stored_size = to_usize(stored.size.into())?;
+        let (dtype, step) = match &stored.class {
+            Class::Integer { bits, signed } => integer(*bits, *signed, stored_size)?,
+            Class::Time(bits) => integer(*bits, true, stored_size)?,
+            Class::Bitfield(bits) => integer(*bits, false, stored_size)?,
+            Class::Float(float) => match plain_float(float, stored_size) {
+                Some(number) => (number.into(), Step::Copy),
+                None => {
+                    let (odd, number) = OddFloat::plan(float, stored_size)?;
+                    (number.into(), Step::Float(odd, number))
+                }
+            },
+            Class::String(Padding::Spaces) => {
+                (DataType::FixedString(stored_size), Step::TrimSpaces)
+            }
+            Class::String(_) => (DataType::FixedString(stored_size), Step::Copy),
+            Class::Opaque(_) => (DataType::Opaque(stored_size), Step::Copy),
+            Class::HeapString => (DataType::String, Step::HeapString),
+            Class::Reference(ReferenceKind::Object) => (DataType::String, Step::ObjectReference),
+            Class::Reference(ReferenceKind::Region) => (DataType::String, Step::RegionReference),
+            Class::Reference(ReferenceKind::Revised) => (DataType::String, Step::RevisedReference),
+            Class::Sequence(base) => {
+                let (item, each) = Self::plan(base)?;
+                (DataType::Sequence(Box::new(item)), Step::Sequence(Box::new(each)))
+            }
+            Class::Array { shape, base } => {
+                let (item, each) = Self::plan(base)?;
+                (DataType::Array { shape: shape.clone(), item: Box::new(item) }, each.repeated())
+            }
+            Class::Complex(base) => {
+                let (part, each) = Self::plan(base)?;
+                (DataType::Complex(number_of(&part)?), each.repeated())
+            }
+            Class::Enum { base, members } => enumeration(base, members)?,
+            Class::Compound(members) => record(members, stored_size)?,
+        };
+        let size = dtype.size();
+        Ok((dtype, Self { stored_size, size, step }))
+    }
+
+    fn repeated(self) -> Step {
+        if self.is_plain() { Step::Copy } else { Step::Each(Box::new(self)) }
+    }
+
+    /// Whether stored elements are plain already.
+    pub fn is_plain(&self) -> bool {
+        self.step == Step::Copy
+    }
+
+    /// Whether some float has more digits or range than the 64 bits that it is rounded to.
+    pub fn rounds(&self) -> bool {
+        self.any(&|step| matches!(step, Step::Float(odd, _) if odd.rounds()))
+    }
+
+    /// Whether elements hold references.
+    pub fn has_references(&self) -> bool {
+        self.any(&|step| {
+            matches!(step, Step::ObjectReference | Step::RegionReference | Step::RevisedReference)
+        })
+    }
+
+    pub(super) fn points_into_file(&self) -> bool {
+        self.has_references()
+            || self.any(&|step| matches!(step, Step::HeapString | Step::Sequence(_)))
+    }
+
+    fn any(&self, test: &dyn Fn(&Step) -> bool) -> bool {
+        test(&self.step)
+            || match &self.step {
+                Step::Sequence(inner) | Step::Each(inner) => inner.any(test),
+                Step::Record(members) => members.iter().any(|(.., member)| member.any(test)),
+                _ => false,
+            }
+    }
+}
+
+fn integer(bits: Bits, signed: bool, size: usize) -> Result<(DataType, Step)> {
+    if let Some(number) = plain_integer(bits, signed, size) {
+        return Ok((number.into(), Step::Copy));
+    }
+    let (odd, number) = OddInteger::plan(bits, signed, size)?;
+    Ok((number.into(), Step::Integer(odd, number)))
+}
+
+fn number_of(dtype: &DataType) -> Result<Number> {
+    dtype
+        .number()
+        .ok_or_else(|| Error::corrupt("an enumeration or complex type has no number for a base"))
+}
+
+fn enumeration(base: &Datatype, members: &[(Vec<u8>, Vec<u8>)]) -> Result<(DataType, Step)> {
+    let (plain, conversion) = Conversion::plan(base)?;
+    let base = number_of(&plain)?;
+    let member = |(name, stored): &(Vec<u8>, Vec<u8>)| {
+        let value = super::convert::in_place(&conversion, &plain, Vec::new(), stored)?;
+        let value = value.as_scalar().and_then(|value| value.as_integer());
+        let value =
+            value.ok_or_else(|| Error::corrupt("an enumeration's value is not an integer"))?;
+        Ok((String::from_utf8_lossy(name).into_owned(), value))
+    };
+    let members = members.iter().map(member).collect::<Result<_>>()?;
+    Ok((DataType::Enum { base, members }, conversion.step))
+}
+
+/// A record of plain members keeps its layout. Any other is packed.
+fn record(members: &[Member], stored_size: usize) -> Result<(DataType, Step)> {
+    let plans: Vec<_> =
+        members.iter().map(|it| Conversion::plan(&it.datatype)).collect::<Result<_>>()?;
+    let plain = plans.iter().all(|(_, conversion)| conversion.is_plain());
+    let (mut fields, mut steps, mut packed) = (Vec::new(), Vec::new(), 0usize);
+    for (member, (dtype, conversion)) in members.iter().zip(plans) {
+        let stored_offset = to_usize(member.offset.into())?;
+        let offset = if plain { stored_offset } else { packed };
+        packed = packed.saturating_add(conversion.size);
+        fields.push(Field {
+            name: String::from_utf8_lossy(&member.name).into_owned(),
+            offset,
+            dtype,
+        });
+        steps.push((stored_offset, offset, conversion));
+    }
+    Ok(match plain {
+        true => (DataType::Compound { size: stored_size, fields }, Step::Copy),
+        false => (DataType::Compound { size: packed, fields }, Step::Record(steps)),
+    })
+}

@@ -1,0 +1,192 @@
+//! A dataset of either format: what it holds, and the way to its values.
+
+use std::sync::Arc;
+
+use hdfref_codec::Filter;
+use hdfref_io::Job;
+use hdfref_model::foreign::codec_filters;
+use hdfref_model::{Array, DataType, Span};
+use hdfref_parse::Result;
+use hdfref_parse::internal::{self as parse, IndexKind, ObjectHeader};
+
+use crate::file::{Classic, Context, Hdf5};
+use crate::storage::Stored;
+use crate::virtual_dataset::Nesting;
+use crate::{classic, text};
+
+/// How a dataset's elements are stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// In its header.
+    Compact,
+    /// In one run of the file.
+    Contiguous,
+    /// In chunks of this shape, which this index finds.
+    Chunked(Vec<u64>, IndexKind),
+    /// In runs of the files with these names.
+    External(Vec<String>),
+    /// In other datasets.
+    Virtual,
+    /// A record at a time, between those of a NetCDF-3 file's other variables.
+    Records,
+}
+
+/// An array in a file. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Dataset(Arc<Described>);
+
+#[derive(Debug)]
+struct Described {
+    path: String,
+    shape: Option<Vec<u64>>,
+    max_shape: Vec<Option<u64>>,
+    dtype: Result<DataType>,
+    layout: Layout,
+    filters: Vec<Filter>,
+    backing: Backing,
+}
+
+#[derive(Debug)]
+pub(crate) enum Backing {
+    Hdf5(Hdf5, Box<Stored>),
+    /// The variable with this number.
+    Classic(Classic, usize),
+}
+
+impl Dataset {
+    pub(crate) async fn describe<'a>(
+        context: &Context<'a>,
+        header: &ObjectHeader<'a>,
+        path: String,
+    ) -> Result<Self> {
+        let stored = Stored::read(context, header, &Nesting::outermost()).await?;
+        let dataset = &stored.header;
+        let layout = match &dataset.layout {
+            _ if !dataset.external.is_empty() => Layout::External(
+                dataset.external.iter().map(|segment| text(&segment.file)).collect(),
+            ),
+            parse::Layout::Compact(_) => Layout::Compact,
+            parse::Layout::Contiguous { .. } => Layout::Contiguous,
+            parse::Layout::Chunked(chunks) => Layout::Chunked(chunks.shape.clone(), chunks.index),
+            parse::Layout::Virtual(_) => Layout::Virtual,
+        };
+        Ok(Self(Arc::new(Described {
+            path,
+            shape: (!dataset.dataspace.null).then(|| stored.shape.clone()),
+            max_shape: dataset.dataspace.max_shape().collect(),
+            dtype: stored.plan(context).map(|(dtype, _)| dtype),
+            layout,
+            filters: codec_filters(&dataset.filters),
+            backing: Backing::Hdf5(context.file.clone(), Box::new(stored)),
+        })))
+    }
+
+    pub(crate) fn classic(file: &Classic, number: usize) -> Result<Self> {
+        let variable = file.variable(number)?;
+        Ok(Self(Arc::new(Described {
+            path: format!("/{}", text(&variable.name)),
+            shape: Some(file.axes(variable).map(|axis| axis.length).collect()),
+            max_shape: file
+                .axes(variable)
+                .map(|axis| (!axis.unlimited).then_some(axis.length))
+                .collect(),
+            dtype: Ok(classic::dtype(variable.kind)),
+            layout: if file.is_interleaved(variable) {
+                Layout::Records
+            } else {
+                Layout::Contiguous
+            },
+            filters: Vec::new(),
+            backing: Backing::Classic(file.clone(), number),
+        })))
+    }
+
+    /// The path that it was reached by.
+    pub fn path(&self) -> &str {
+        &self.0.path
+    }
+
+    /// The length of each axis: none for a scalar, and `None` for an empty dataspace.
+    pub fn shape(&self) -> Option<&[u64]> {
+        self.0.shape.as_deref()
+    }
+
+    /// How far each axis may grow. `None` is without limit.
+    pub fn max_shape(&self) -> &[Option<u64>] {
+        &self.0.max_shape
+    }
+
+    /// The type that reads give, or why there is none.
+    pub fn dtype(&self) -> Result<&DataType> {
+        self.locate(self.0.dtype.as_ref().map_err(Clone::clone))
+    }
+
+    /// Bytes of one element in a decoded chunk, which differs from the type's size if it is converted.
+    pub fn stored_element_size(&self) -> u64 {
+        match self.backing() {
+            Backing::Hdf5(_, stored) => stored.header.datatype.size.into(),
+            Backing::Classic(file, number) => {
+                file.variable(*number).map_or(1, |it| it.kind.size().into())
+            }
+        }
+    }
+
+    /// How its elements are stored.
+    pub fn layout(&self) -> &Layout {
+        &self.0.layout
+    }
+
+    /// What its chunks went through, in the order of writing.
+    pub fn filters(&self) -> &[Filter] {
+        &self.0.filters
+    }
+
+    /// The file that its chunks' offsets count in. An external link may have led to it.
+    pub fn source(&self) -> &Arc<hdfref_model::Source> {
+        match self.backing() {
+            Backing::Hdf5(file, _) => &file.home.source,
+            Backing::Classic(file, _) => &file.source,
+        }
+    }
+
+    /// The names of a NetCDF-3 variable's dimensions. For HDF5, see [`crate::dimension_names`].
+    pub fn classic_dimensions(&self) -> Option<Vec<String>> {
+        let Backing::Classic(file, number) = self.backing() else {
+            return None;
+        };
+        Some(file.axes(file.variable(*number).ok()?).map(|axis| text(&axis.name)).collect())
+    }
+
+    pub(crate) fn backing(&self) -> &Backing {
+        &self.0.backing
+    }
+
+    pub(crate) fn locate<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.in_file(&self.source().location).in_object(self.path()))
+    }
+
+    /// The array that the model reads, without attributes. An empty dataspace has the shape `[0]`.
+    ///
+    /// Given a `selection`, it knows only the chunks that this touches, and serves no other.
+    pub async fn array(&self, job: Job<'_>, selection: Option<&[Span]>) -> Result<Array> {
+        let build = async {
+            let shape = self.shape().unwrap_or(&[0]);
+            selection.map_or(Ok(()), |selection| Span::check(selection, shape))?;
+            let mut array = match self.backing() {
+                Backing::Classic(file, number) => file.array(file.variable(*number)?, selection)?,
+                Backing::Hdf5(file, stored) => {
+                    let access = file.access(job).await?;
+                    let (context, nesting) = (access.context().await?, Nesting::outermost());
+                    let mut array =
+                        stored.array(&context, self.path(), selection, &nesting).await?;
+                    array.dimensions =
+                        (0..shape.len()).map(|axis| format!("phony_dim_{axis}")).collect();
+                    array
+                }
+            };
+            array.name = self.path().rsplit('/').next().unwrap_or_default().into();
+            Ok(array)
+        };
+        self.locate(build.await)
+    }
+}

@@ -1,0 +1,224 @@
+//! An open file of either format.
+
+use std::sync::Arc;
+use std::task::Poll;
+
+use hdfref_io::{Job, Opened, Store, location};
+use hdfref_model::Source;
+use hdfref_model::foreign::Home;
+use hdfref_parse::internal::{self as parse, Address, Locate, Reader, netcdf3};
+use hdfref_parse::{Error, ErrorKind, Result};
+
+use crate::text;
+
+/// How to open a file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OpenOptions {
+    /// Whether external links, external storage and virtual datasets may leave the file's folder.
+    pub allow_outside: bool,
+}
+
+/// What a file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// HDF5 or NetCDF-4, with its superblock's version.
+    Hdf5(u8),
+    /// NetCDF classic (1), 64-bit offset (2) or CDF-5 (5).
+    Netcdf3(u8),
+}
+
+/// A file whose header has been read and whose length has been checked.
+#[derive(Clone, Debug)]
+pub enum File {
+    /// HDF5 or NetCDF-4.
+    #[doc(hidden)]
+    Hdf5(Hdf5),
+    /// NetCDF-3.
+    #[doc(hidden)]
+    Classic(Classic),
+}
+
+/// An HDF5 file.
+#[derive(Clone, Debug)]
+pub struct Hdf5 {
+    pub(crate) home: Arc<Home>,
+    pub(crate) root: Address,
+    version: u8,
+    options: OpenOptions,
+}
+
+/// A NetCDF-3 file.
+#[derive(Clone, Debug)]
+pub struct Classic {
+    pub(crate) source: Arc<Source>,
+    pub(crate) header: Arc<netcdf3::Header>,
+}
+
+impl File {
+    /// Opens the file at `location`, which the job's store must know.
+    pub async fn open(job: Job<'_>, location: &str, options: OpenOptions) -> Result<Self> {
+        Self::read(job, &*job.open(location).await?, location, options).await
+    }
+
+    pub(crate) async fn read(
+        job: Job<'_>,
+        opened: &dyn Opened,
+        location: &str,
+        options: OpenOptions,
+    ) -> Result<Self> {
+        let source = Arc::new(Source::new(location, opened.stamp()));
+        Ok(match parse::Format::read(opened, job.limits).await.in_file(location)? {
+            parse::Format::Hdf5(superblock) => {
+                let (version, root) = (superblock.version, superblock.root);
+                Self::Hdf5(Hdf5 {
+                    home: Arc::new(Home::new(source, superblock)),
+                    root,
+                    version,
+                    options,
+                })
+            }
+            parse::Format::Netcdf3(header) => {
+                Self::Classic(Classic { source, header: Arc::new(header) })
+            }
+        })
+    }
+
+    /// Its location, size and version.
+    pub fn source(&self) -> &Arc<Source> {
+        match self {
+            Self::Hdf5(file) => &file.home.source,
+            Self::Classic(file) => &file.source,
+        }
+    }
+
+    /// Its format.
+    pub fn format(&self) -> Format {
+        match self {
+            Self::Hdf5(file) => Format::Hdf5(file.version),
+            Self::Classic(file) => Format::Netcdf3(file.header.version),
+        }
+    }
+}
+
+impl Hdf5 {
+    pub(crate) fn location(&self) -> &str {
+        &self.home.source.location
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.home, &other.home)
+    }
+
+    /// Opens the file for one operation.
+    pub(crate) async fn access<'a>(&'a self, job: Job<'a>) -> Result<Access<'a>> {
+        Ok(Access { job, file: self, opened: self.home.source.open(job).await? })
+    }
+
+    /// Opens a file that this one names, and gives its location.
+    ///
+    /// An absolute name that leads nowhere, or outside, is also sought beside this file, as libhdf5
+    /// does for files that were moved together.
+    pub(crate) async fn open_named<'a>(
+        &self,
+        job: Job<'a>,
+        name: &[u8],
+    ) -> Result<(String, Arc<dyn Opened + 'a>)> {
+        let name = text(name);
+        match self.open_at(job, &name).await {
+            Err(error)
+                if location::is_absolute(&name)
+                    && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Limit) =>
+            {
+                self.open_at(job, location::file_name(&name)).await.map_err(|_| error)
+            }
+            opened => opened,
+        }
+    }
+
+    async fn open_at<'a>(
+        &self,
+        job: Job<'a>,
+        name: &str,
+    ) -> Result<(String, Arc<dyn Opened + 'a>)> {
+        let location = location::resolve(self.location(), name, self.options.allow_outside)
+            .map_err(|error| {
+                Error::new(ErrorKind::Limit, error.cause())
+                    .with_remedy("if you trust the file, pass --allow-outside")
+            })?;
+        match job.open(&location).await {
+            Ok(opened) => Ok((location, opened)),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let cause =
+                    format!("it names the file \"{}\", which does not exist", name.escape_debug());
+                Err(Error::new(ErrorKind::NotFound, cause)
+                    .with_remedy("put that file beside this one"))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Opens an HDF5 file that this one names.
+    pub(crate) async fn open_linked(&self, job: Job<'_>, name: &[u8]) -> Result<Self> {
+        let (location, opened) = self.open_named(job, name).await?;
+        match File::read(job, &*opened, &location, self.options).await? {
+            File::Hdf5(file) => Ok(file),
+            File::Classic(_) => {
+                Err(Error::unsupported("a linked file is not HDF5").in_file(&location))
+            }
+        }
+    }
+}
+
+/// An HDF5 file that is held open.
+pub(crate) struct Access<'a> {
+    job: Job<'a>,
+    file: &'a Hdf5,
+    opened: Arc<dyn Opened + 'a>,
+}
+
+impl Access<'_> {
+    pub(crate) async fn context(&self) -> Result<Context<'_>> {
+        let reader = self.file.home.reader(&*self.opened, self.job.limits).await?;
+        Ok(Context { job: self.job, file: self.file, reader })
+    }
+}
+
+/// What the walks of one operation on one HDF5 file share.
+pub(crate) struct Context<'a> {
+    pub(crate) job: Job<'a>,
+    pub(crate) file: &'a Hdf5,
+    pub(crate) reader: Reader<'a>,
+}
+
+impl Context<'_> {
+    /// Tells the user something about `what` in this file.
+    pub(crate) fn note(&self, what: &str, message: &str) {
+        self.job.monitor.note(&format!("{}: {what}: {message}", self.file.location()));
+    }
+
+    pub(crate) fn note_rounding(&self, what: &str) {
+        self.note(what, "its floats are wider than 64 bits, and are rounded to float64");
+    }
+}
+
+/// A store that hands out one open file again, instead of opening it anew.
+pub(crate) struct Holding<'a> {
+    pub(crate) location: &'a str,
+    pub(crate) opened: Arc<dyn Opened + 'a>,
+    pub(crate) others: &'a dyn Store,
+}
+
+impl Store for Holding<'_> {
+    fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+        if location == self.location {
+            return Poll::Ready(Ok(Arc::clone(&self.opened)));
+        }
+        self.others.open(location)
+    }
+}
+
+/// Whether `error` concerns one object, so that the others may still be read.
+pub(crate) fn is_local(error: &Error) -> bool {
+    use ErrorKind::*;
+    !matches!(error.kind(), Io | PermissionDenied | Changed | Cancelled)
+}

@@ -1,0 +1,75 @@
+//! The virtual dataset of a NetCDF-3 file.
+
+use std::sync::Arc;
+
+use hdfref_io::Job;
+use hdfref_model::{Array, Attribute, Attributes, Dataset, Dimension, Group};
+use hdfref_parse::internal::netcdf3::{self, Variable};
+use hdfref_parse::internal::{Locate, try_join_all};
+use hdfref_parse::{Error, Result};
+
+use super::{IndexOptions, attributes, tail};
+use crate::file::Classic;
+use crate::{classic, text};
+
+pub(super) async fn index(
+    job: Job<'_>,
+    file: &Classic,
+    options: &IndexOptions<'_>,
+) -> Result<Dataset> {
+    let header = &file.header;
+    check_names(header.variables.iter().map(|variable| &variable.name))?;
+    check_names(header.dimensions.iter().map(|dimension| &dimension.name))?;
+    let wanted =
+        header.variables.iter().filter(|it| options.keeps(&format!("/{}", text(&it.name))));
+    let arrays: Vec<_> = wanted.map(|variable| array(job, file, variable, options)).collect();
+    let dimension = |it: &netcdf3::Dimension| Dimension {
+        name: text(&it.name),
+        length: it.length,
+        unlimited: it.unlimited,
+    };
+    let root = Group {
+        path: "/".into(),
+        attributes: shown(&header.attributes),
+        dimensions: header.dimensions.iter().map(dimension).collect(),
+        arrays: try_join_all(arrays).await?,
+    };
+    Ok(Dataset { groups: vec![root], ..Dataset::default() })
+}
+
+fn check_names<'n>(names: impl Iterator<Item = &'n Vec<u8>>) -> Result<()> {
+    let mut names: Vec<_> = names.collect();
+    names.sort_unstable();
+    if names.iter().any(|name| name.is_empty()) || names.array_windows().any(|[a, b]| a == b) {
+        return Err(Error::corrupt("a variable or dimension has no name, or that of another"));
+    }
+    Ok(())
+}
+
+async fn array(
+    job: Job<'_>,
+    file: &Classic,
+    variable: &Variable,
+    options: &IndexOptions<'_>,
+) -> Result<Array> {
+    job.check_cancelled()?;
+    let mut array =
+        Array { attributes: shown(&variable.attributes), ..file.array(variable, None)? };
+    // Every element is stored, but the same variable of a NetCDF-4 file would have this fill value.
+    let fill = tail::netcdf_fill(&array)?;
+    array
+        .pieces
+        .iter_mut()
+        .for_each(|piece| Arc::make_mut(&mut piece.encoding).fill = fill.clone());
+    let is_coordinate = array.is_coordinate();
+    options.keep_values(job, &mut array, is_coordinate).await.in_object(&array.name)?;
+    Ok(array)
+}
+
+fn shown(stored: &[netcdf3::Attribute]) -> Attributes {
+    let attribute = |stored: &netcdf3::Attribute| {
+        let name = text(&stored.name);
+        Attribute { values: attributes::as_netcdf(&name, classic::values(stored)), name }
+    };
+    stored.iter().map(attribute).collect()
+}

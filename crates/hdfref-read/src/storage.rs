@@ -1,0 +1,195 @@
+//! The pieces that hold an HDF5 dataset, for each layout.
+
+use std::sync::Arc;
+
+use hdfref_model::foreign::{Conversion, Foreign, codec_filters};
+use hdfref_model::{
+    Array, Chunk, Chunks, ChunksBuilder, DataType, Elements, Encoding, Piece, Place, Span, Values,
+    grid,
+};
+use hdfref_parse::internal::{
+    self as parse, Address, ChunkListing, DatasetHeader, Layout, Limits, ObjectHeader, Stride,
+};
+use hdfref_parse::{Error, Result};
+
+use crate::external;
+use crate::file::Context;
+use crate::virtual_dataset::{self, Nesting};
+
+/// Chunks that are listed between two looks at whether to stop.
+const BETWEEN_CHECKS: u64 = 1 << 18;
+
+/// An HDF5 dataset as its file describes it.
+#[derive(Clone, Debug)]
+pub(crate) struct Stored {
+    pub(crate) address: Address,
+    pub(crate) header: DatasetHeader,
+    /// `[0]` for an empty dataspace. A virtual dataset's sources may have outgrown its header.
+    pub(crate) shape: Vec<u64>,
+}
+
+impl Stored {
+    pub(crate) async fn read<'a>(
+        context: &Context<'a>,
+        object: &ObjectHeader<'a>,
+        nesting: &Nesting<'_>,
+    ) -> Result<Self> {
+        let header = DatasetHeader::read(&context.reader, object).await?;
+        let shape = if header.dataspace.null { vec![0] } else { header.dataspace.shape.clone() };
+        let mut stored = Self { address: object.address, header, shape };
+        if matches!(stored.header.layout, Layout::Virtual(_)) && stored.is_unlimited().any(|it| it)
+        {
+            stored.shape = virtual_dataset::shape(context, &stored, nesting).await?;
+        }
+        Ok(stored)
+    }
+
+    /// For each axis, whether it may grow without limit.
+    pub(crate) fn is_unlimited(&self) -> impl Iterator<Item = bool> {
+        self.header.dataspace.max_shape().map(|most| most.is_none())
+    }
+
+    pub(crate) fn plan(&self, context: &Context<'_>) -> Result<(DataType, Conversion)> {
+        let (dtype, conversion) = Conversion::plan(&self.header.datatype)?;
+        check_in_memory("the size of one element", dtype.size() as u64, context.job.limits)?;
+        Ok((dtype, conversion))
+    }
+
+    /// Its array, with no names. Given a `selection`, that holds only the chunks this touches.
+    pub(crate) async fn array(
+        &self,
+        context: &Context<'_>,
+        path: &str,
+        selection: Option<&[Span]>,
+        nesting: &Nesting<'_>,
+    ) -> Result<Array> {
+        let encoding = self.encoding(context, path).await?;
+        let (dtype, shape) = (encoding.dtype.clone(), self.shape.clone());
+        let file = || Place::File(Arc::clone(&context.file.home.source));
+        let one = |encoding, chunks| vec![Piece::new(shape.clone(), Arc::new(encoding), chunks)];
+        let pieces = match &self.header.layout {
+            _ if shape.contains(&0) => one(encoding, Chunks::default()),
+            _ if !self.header.external.is_empty() => {
+                Box::pin(external::pieces(context, self, path, encoding)).await?
+            }
+            Layout::Compact(data) => one(
+                encoding,
+                Chunks::single(Place::Memory(Arc::new(data.clone())), 0, self.header.size()?),
+            ),
+            Layout::Contiguous { address: None, .. } => one(encoding, Chunks::default()),
+            Layout::Contiguous { address: Some(address), .. } => {
+                one(encoding, Chunks::single(file(), address.0, self.header.size()?))
+            }
+            Layout::Chunked(_) => one(encoding, self.chunks(context, &file(), selection).await?),
+            Layout::Virtual(_) => {
+                virtual_dataset::pieces(context, self, path, encoding.fill, selection, nesting)
+                    .await?
+            }
+        };
+        let (name, dimensions, attributes) = Default::default();
+        Ok(Array { name, dimensions, shape, dtype, type_name: None, attributes, pieces })
+    }
+
+    async fn encoding(&self, context: &Context<'_>, path: &str) -> Result<Encoding> {
+        let (dtype, conversion) = self.plan(context)?;
+        let (home, reader) = (&context.file.home, &context.reader);
+        // Where the fill value is never written, libhdf5 leaves the reader's zeros as they are.
+        let fill = match self.header.fill.value.as_ref().filter(|_| !self.header.fill.never_written)
+        {
+            Some(stored) if conversion.is_plain() => {
+                Values::new(dtype.clone(), Vec::new(), stored.clone())
+            }
+            Some(stored) => {
+                Box::pin(home.convert(reader, &conversion, &dtype, Vec::new(), stored)).await?
+            }
+            None => Values::zeroed(dtype.clone(), Vec::new())?,
+        };
+        let mut encoding = match &self.header.layout {
+            Layout::Chunked(chunks) if !self.header.dataspace.null => Encoding {
+                filters: codec_filters(&self.header.filters),
+                ..Encoding::plain(fill, &chunks.shape)
+            },
+            _ => Encoding::plain(fill, &self.shape),
+        };
+        if !conversion.is_plain() {
+            if conversion.rounds() {
+                context.note_rounding(path);
+            }
+            if conversion.has_references() {
+                Box::pin(home.load_paths(reader)).await?;
+            }
+            encoding.elements = Elements::Foreign(Arc::new(Foreign::new(conversion, dtype, home)));
+        }
+        Ok(encoding)
+    }
+
+    async fn chunks(
+        &self,
+        context: &Context<'_>,
+        place: &Place,
+        selection: Option<&[Span]>,
+    ) -> Result<Chunks> {
+        let stride = |span: &Span| Stride { start: span.start, step: span.step, count: span.count };
+        let strides: Option<Vec<_>> =
+            selection.map(|selection| selection.iter().map(stride).collect());
+        let mut listing =
+            ChunkListing::new(&context.reader, &self.header, strides.as_deref()).await?;
+        let (counts, edges) = (listing.grid().to_vec(), Edges::of(self));
+        if !listing.is_done() && grid::element_count(&counts).is_err() {
+            return Err(Error::unsupported("its grid has more than 2^64 chunks"));
+        }
+        let mut chunks = ChunksBuilder::default();
+        let mut add = |chunk: parse::Chunk<'_>| {
+            // Positions lie within the grid, whose size fits.
+            let axes = chunk.position().iter().zip(&counts);
+            let index =
+                axes.fold(0u64, |index, (at, count)| index.wrapping_mul(*count).wrapping_add(*at));
+            chunks.push(Chunk {
+                index,
+                place,
+                offset: chunk.offset(),
+                length: chunk.length(),
+                mask: edges.mask(&chunk),
+            });
+        };
+        while !listing.is_done() {
+            context.job.check_cancelled()?;
+            listing.visit(&context.reader, BETWEEN_CHECKS, &mut add).await?;
+        }
+        chunks.finish()
+    }
+}
+
+/// Which filters a chunk skipped, where those that reach past the dataset's edge skip all.
+pub(crate) struct Edges {
+    /// The whole chunks along each axis. Empty where edge chunks are filtered too.
+    whole: Vec<u64>,
+    all_filters: u32,
+}
+
+impl Edges {
+    pub(crate) fn of(stored: &Stored) -> Self {
+        let whole = match &stored.header.layout {
+            Layout::Chunked(chunks) if chunks.unfiltered_edges => stored
+                .shape
+                .iter()
+                .zip(&chunks.shape)
+                .filter_map(|(length, chunk)| length.checked_div(*chunk))
+                .collect(),
+            _ => Vec::new(),
+        };
+        let count = u32::try_from(stored.header.filters.len()).unwrap_or(u32::MAX);
+        Self { whole, all_filters: !u32::MAX.unbounded_shl(count) }
+    }
+
+    #[inline]
+    pub(crate) fn mask(&self, chunk: &parse::Chunk<'_>) -> u32 {
+        let on_edge = self.whole.iter().zip(chunk.position()).any(|(whole, at)| at >= whole);
+        if on_edge { self.all_filters } else { chunk.filter_mask() & self.all_filters }
+    }
+}
+
+/// Refuses to hold `size` bytes of `what` in memory at once if a chunk could not be as large.
+pub(crate) fn check_in_memory(what: &str, size: u64, limits: &Limits) -> Result<()> {
+    Limits::check(what, size, limits.max_chunk_size, "--max-chunk-size")
+}
