@@ -1,4 +1,4 @@
-"""Write filters/chunks.jsonl and chunks.bin: chunks as libhdf5 stores them, and as it reads them back.
+"""Write filters/chunks.{jsonl,bin}: chunks as libhdf5 stores them, and as it reads them back.
 
 Each line of the index names a case, its pipeline, and where its stored and decoded bytes lie.
 """
@@ -56,7 +56,7 @@ def builtin() -> Iterator[Case]:
 
 
 def plugins() -> Iterator[Case]:
-    plugin = hdf5plugin
+    plugin: Any = hdf5plugin
     yield "zstd", wave("f4"), dict(plugin.Zstd(19))
     yield "bzip2", wave("f4"), dict(plugin.BZip2(1))
     yield "lz4", wave("f4"), dict(plugin.LZ4())
@@ -126,9 +126,7 @@ def write_cases(file: h5py.File) -> None:
         plist = h5p.create(h5p.DATASET_CREATE)
         plist.set_chunk((21,))
         add_filter(plist)
-        dataset = h5d.create(
-            file.id, name.encode(), kind, h5s.create_simple((21,)), plist
-        )
+        dataset = h5d.create(file.id, name.encode(), kind, h5s.create_simple((21,)), plist)
         noise = np.random.default_rng(2).integers(0, 256, 21 * kind.get_size(), "u1")
         dataset.write(h5s.ALL, h5s.ALL, noise.view(f"V{kind.get_size()}"), kind)
 
@@ -153,15 +151,10 @@ def main() -> None:
             mask, stored = dataset.read_direct_chunk((0,) * dataset.rank)
             assert mask == 0, f"{name}: libhdf5 skipped a filter"
             stages = map(plist.get_filter, range(plist.get_nfilters()))
-            filters = [
-                {"id": code, "params": params, "name": ""}
-                for code, _, params, _ in stages
-            ]
+            filters = [{"id": code, "params": params, "name": ""} for code, _, params, _ in stages]
             case = {"name": name, "filters": filters}
             lines.append(
-                json.dumps(
-                    case | {"stored": place(stored), "plain": place(plain.tobytes())}
-                )
+                json.dumps(case | {"stored": place(stored), "plain": place(plain.tobytes())})
             )
     OUT.mkdir(exist_ok=True)
     (OUT / "chunks.jsonl").write_text("\n".join(lines) + "\n")
