@@ -1,0 +1,194 @@
+//! Checks that inputs which hold the same part of a variable hold the same values there.
+
+use hdfref_model::{Array, Piece, Place, Scalar, Span, Values, grid};
+use hdfref_parse::Result;
+use hdfref_parse::internal::{Locate, fetch};
+
+use super::coding::Coding;
+use super::tolerance::{Tolerance, smallest_step};
+use crate::context::{Context, WINDOW};
+use crate::report::shown;
+use crate::table::Part;
+use crate::time::Clock;
+
+/// Bytes of one input that are compared at a time.
+const BLOCK_BYTES: u64 = 8 << 20;
+/// Inputs whose blocks may be in flight at once.
+const BLOCKS_IN_FLIGHT: usize = 32;
+
+/// A box of one input's array.
+pub(crate) struct Region<'a> {
+    pub(crate) part: &'a Part,
+    pub(crate) selection: Vec<Span>,
+}
+
+/// Where one input departs from another.
+pub(crate) struct Difference {
+    pub(crate) input: usize,
+    /// Both values, with their files.
+    pub(crate) detail: String,
+    /// The `--tolerance` that would have let the values compared so far pass.
+    pub(crate) tolerance: f64,
+}
+
+/// How each of `rivals` that is not the same as `owner` differs from it.
+pub(crate) async fn differences(
+    cx: &Context<'_>,
+    owner: &Region<'_>,
+    mut rivals: Vec<Region<'_>>,
+) -> Result<Vec<Difference>> {
+    rivals.retain(|rival| !is_identical(owner, rival));
+    if !rivals.is_empty() {
+        rivals = without_same_bytes(cx, owner, rivals).await?;
+    }
+    let mut found = Vec::new();
+    let whole = Span::all(&Span::shape(&owner.selection));
+    for block in Span::split(&whole, BLOCK_BYTES / owner.part.array.dtype.size().max(1) as u64) {
+        if rivals.is_empty() {
+            break;
+        }
+        let expected = cx.read(owner.part, &owner.shifted(&block)).await?;
+        let compare = async |index: usize| {
+            let rival = &rivals[index];
+            let values = cx.read(rival.part, &rival.shifted(&block)).await?;
+            let mismatch =
+                mismatch(cx, (&owner.part.array, &expected), (&rival.part.array, &values));
+            Ok(mismatch.map(|mismatch| mismatch.describe(cx, owner, rival, &block)))
+        };
+        let outcomes =
+            cx.job.workers.try_join(BLOCKS_IN_FLIGHT, (0..rivals.len()).map(compare)).await?;
+        let mut same = outcomes.iter().map(Option::is_none);
+        rivals.retain(|_| same.next().unwrap_or(true));
+        found.extend(outcomes.into_iter().flatten());
+    }
+    Ok(found)
+}
+
+impl Region<'_> {
+    fn shifted(&self, block: &[Span]) -> Vec<Span> {
+        let shift = |(block, own): (&Span, &Span)| Span::new(own.start + block.start, block.count);
+        block.iter().zip(&self.selection).map(shift).collect()
+    }
+}
+
+/// The one piece of each region, if equal stored bytes in them would mean equal values.
+fn twins<'a>(a: &Region<'a>, b: &Region<'a>) -> Option<(&'a Piece, &'a Piece)> {
+    let (first, second) = (&a.part.array, &b.part.array);
+    let ([x], [y]) = (first.pieces.as_slice(), second.pieces.as_slice()) else { return None };
+    let alike = a.selection == b.selection
+        && (&x.shape, &x.skip, &x.encoding) == (&y.shape, &y.skip, &y.encoding)
+        && (first.attributes == second.attributes || Coding::of(first) == Coding::of(second));
+    alike.then_some((x, y))
+}
+
+/// Whether both have equal values in memory, or point at the very same bytes.
+fn is_identical(a: &Region<'_>, b: &Region<'_>) -> bool {
+    twins(a, b).is_some_and(|(x, y)| match (&x.values, &y.values) {
+        (None, None) => x.chunks == y.chunks,
+        (x, y) => x == y,
+    })
+}
+
+/// Drops the rivals whose chunks are the owner's byte for byte, which spares decoding them.
+async fn without_same_bytes<'a>(
+    cx: &Context<'_>,
+    owner: &Region<'a>,
+    mut rivals: Vec<Region<'a>>,
+) -> Result<Vec<Region<'a>>> {
+    let outline = |chunk: hdfref_model::Chunk<'_>| (chunk.index, chunk.length, chunk.mask);
+    let comparable = |rival: &Region<'a>| {
+        twins(owner, rival).filter(|(x, y)| {
+            x.values.as_ref().or(y.values.as_ref()).is_none()
+                && matches!(x.encoding.elements, hdfref_model::Elements::Plain)
+                && x.chunks.stored_size() <= BLOCK_BYTES
+                && x.chunks.iter().map(outline).eq(y.chunks.iter().map(outline))
+        })
+    };
+    let pairs: Vec<_> = rivals.iter().map(comparable).collect();
+    let Some((piece, _)) = pairs.iter().flatten().next().copied() else { return Ok(rivals) };
+    let expected = stored(cx, piece).await.in_object(&owner.part.array.name)?;
+    let compare = async |index: usize| match pairs[index] {
+        Some((_, piece)) => Ok(expected.is_some() && stored(cx, piece).await? == expected),
+        None => Ok(false),
+    };
+    let same = cx.job.workers.try_join(BLOCKS_IN_FLIGHT, (0..pairs.len()).map(compare)).await;
+    let mut same = same.in_object(&owner.part.array.name)?.into_iter();
+    rivals.retain(|_| same.next() != Some(true));
+    Ok(rivals)
+}
+
+/// The bytes of each chunk of a piece that lies in one file.
+async fn stored(cx: &Context<'_>, piece: &Piece) -> Result<Option<Vec<Vec<u8>>>> {
+    let places: Vec<&Place> = piece.chunks.places().take(2).collect();
+    let [Place::File(source)] = places.as_slice() else { return Ok(None) };
+    cx.job.check_cancelled()?;
+    let file = source.open(cx.job).await?;
+    let ranges: Vec<_> = piece.chunks.iter().map(|chunk| (chunk.offset, chunk.length)).collect();
+    let read = async |(offset, length)| Ok(fetch(&*file, offset, length).await?.to_vec());
+    let chunks = cx.job.workers.try_join(WINDOW, ranges.into_iter().map(read)).await;
+    chunks.in_file(&source.location).map(Some)
+}
+
+struct Mismatch {
+    index: usize,
+    values: [String; 2],
+    tolerance: f64,
+}
+
+fn mismatch(cx: &Context<'_>, a: (&Array, &Values), b: (&Array, &Values)) -> Option<Mismatch> {
+    let Some((first, second)) = Coding::of(a.0).zip(Coding::of(b.0)) else {
+        let index = a.1.elements().zip(b.1.elements()).position(|(a, b)| !a.same_as(b))?;
+        let show = |values: &Values| {
+            let flat = values.clone().reshaped(vec![values.len() as u64]);
+            shown(flat.select(&[Span::new(index as u64, 1)]).ok().as_ref())
+        };
+        return Some(Mismatch { index, values: [show(a.1), show(b.1)], tolerance: f64::INFINITY });
+    };
+    if first == second && a.1 == b.1 {
+        return None;
+    }
+    let expected = || first.numbers(a.1).map(|number| first.decode(number));
+    let largest = expected().fold(0.0, |largest, value| value.as_f64().abs().max(largest));
+    let clock = Clock::of(&a.0.attributes);
+    let exact = clock.is_some() || (first == second && !first.number.is_float());
+    let single = [&first, &second].iter().any(|c| c.decoded.is_float() && c.decoded.size() <= 4);
+    let mut tolerance = Tolerance::new(cx.options.tolerance, single, largest);
+    if exact {
+        tolerance = Tolerance::EXACT;
+    } else if a.0.is_coordinate() && cx.options.tolerance.is_none() {
+        tolerance = tolerance.within_step(smallest_step(expected().map(Scalar::as_f64)));
+    }
+    let pairs = expected().zip(second.numbers(b.1).map(|number| second.decode(number)));
+    let mut apart = pairs.enumerate().filter(|(_, (a, b))| !tolerance.allows(*a, *b)).peekable();
+    let (index, (x, y)) = *apart.peek()?;
+    let needed = apart.map(|(_, (a, b))| {
+        let (a, b) = (a.as_f64(), b.as_f64());
+        let relative = (a - b).abs() / a.abs().max(b.abs()).max(largest.min(1.0));
+        if exact || relative.is_nan() { f64::INFINITY } else { relative }
+    });
+    let show = |value: Scalar| {
+        let date = clock.and_then(|clock| clock.calendar.format(clock.instant(value)?));
+        date.unwrap_or_else(|| value.to_string())
+    };
+    Some(Mismatch { index, values: [show(x), show(y)], tolerance: needed.fold(0.0, f64::max) })
+}
+
+impl Mismatch {
+    fn describe(
+        self,
+        cx: &Context<'_>,
+        owner: &Region<'_>,
+        rival: &Region<'_>,
+        block: &[Span],
+    ) -> Difference {
+        let mut position = vec![0; block.len()];
+        grid::position_of(self.index as u64, &Span::shape(block), &mut position);
+        position.iter_mut().zip(owner.shifted(block)).for_each(|(at, span)| *at += span.start);
+        let place =
+            if block.is_empty() { String::new() } else { format!("element {position:?} is ") };
+        let ([a, b], input) = (self.values, rival.part.input);
+        let detail =
+            format!("{place}{a} in {}, but {b} in {}", cx.name(owner.part.input), cx.name(input));
+        Difference { input, detail, tolerance: self.tolerance }
+    }
+}
