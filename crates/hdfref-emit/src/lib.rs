@@ -20,6 +20,7 @@ mod zarr;
 
 pub use load::{Loaded, Locator};
 pub use options::{Format, Options};
-pub use plan::Plan;
+pub use plan::{Plan, as_skipped, locate};
 pub use refusal::{format_size, unsupported};
 pub use zarr::Version;
+pub use zarr::dtype::with_type_as_axes;

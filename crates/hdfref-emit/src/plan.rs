@@ -193,14 +193,14 @@ impl<'a> Plan<'a> {
 }
 
 /// Names the array, and the first file that holds it.
-pub(crate) fn locate(error: Error, dataset: &Dataset, group: &Group, array: &Array) -> Error {
+pub fn locate(error: Error, dataset: &Dataset, group: &Group, array: &Array) -> Error {
     let source = array.pieces.iter().find_map(|piece| piece.source()).or(dataset.inputs.first());
     let error = error.in_object(&group.path_of(&array.name));
     source.map_or(error.clone(), |source| error.in_file(&source.location))
 }
 
 /// The entry for an array that cannot be expressed. Any other error stays one.
-pub(crate) fn as_skipped(error: Error) -> Result<Skipped> {
+pub fn as_skipped(error: Error) -> Result<Skipped> {
     if error.kind() != ErrorKind::Unsupported {
         return Err(error);
     }

@@ -1,10 +1,25 @@
 //! A virtual dataset written as one NetCDF-4 file. Internal to hdfref, with no stable API.
+//!
+//! The file has three parts: object headers, chunk indexes, and data. The first two have sizes that
+//! are known before any data is read, so the data goes straight to its place and they follow.
+
+mod data;
+mod front;
+mod hdf5;
+mod output;
+mod schema;
+mod storage;
 
 use std::fs::File;
 
 use hdfref_io::Job;
 use hdfref_model::{Dataset, Skipped};
-use hdfref_parse::{Error, Result};
+use hdfref_parse::Result;
+
+use crate::front::Front;
+use crate::output::Output;
+use crate::schema::Schema;
+use crate::storage::Storage;
 
 /// The choices in packing.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +33,8 @@ pub struct Options {
 pub struct Packed {
     /// The length of the file.
     pub bytes: u64,
+    /// The bytes at its front that hold all the metadata, chunk indexes included.
+    pub metadata_bytes: u64,
     /// How many variables it has.
     pub variables: usize,
     /// The chunks that were copied as they are.
@@ -29,6 +46,28 @@ pub struct Packed {
 }
 
 /// Writes `dataset` into `out`, an empty file that is open for writing.
-pub async fn pack(_: Job<'_>, _: &Dataset, _: &Options, _: &File) -> Result<Packed> {
-    Err(Error::unsupported("this build cannot write NetCDF-4"))
+pub async fn pack(
+    job: Job<'_>,
+    dataset: &Dataset,
+    options: &Options,
+    out: &File,
+) -> Result<Packed> {
+    let schema = Schema::new(job, dataset)?;
+    if !schema.skipped.is_empty() && !options.skip_unsupported {
+        return Err(hdfref_emit::unsupported(&schema.skipped));
+    }
+    let total =
+        |count: fn(&Storage) -> u64| schema.variables.iter().map(|it| count(&it.storage)).sum();
+    let front = Front::measure(&schema)?;
+    let out = Output::new(job, out, total(Storage::chunks));
+    let (addresses, bytes) = data::write(&schema, front.size, &out).await?;
+    out.write_at(0, &front.encode(&addresses, bytes)?)?;
+    Ok(Packed {
+        bytes,
+        metadata_bytes: front.size + total(Storage::index_size),
+        variables: schema.variables.len(),
+        copied_chunks: total(|storage| storage.copied),
+        reencoded_chunks: total(|storage| storage.reencoded),
+        skipped: schema.skipped.clone(),
+    })
 }

@@ -51,18 +51,15 @@ impl Layout {
                 .unwrap_or(1)
                 .clamp(job.workers.count() as u64, BATCH_CELLS.max(job.workers.count() as u64)),
         )?;
-        let (index, counts) = (PieceIndex::new(array), self.grid.counts());
-        let quiet = Job { monitor: &(), ..job };
+        let pieces = PieceIndex::new(array);
         let mut work = self.cells_to_copy(array)?.into_iter().peekable();
         while work.peek().is_some() {
             job.check_cancelled()?;
             let cells: Vec<Vec<u64>> = work.by_ref().take(batch).collect();
             let encode = async |indexes: Vec<u64>| {
-                let mut position = vec![0; counts.len()];
-                grid::position_of(indexes.first().copied().unwrap_or(0), &counts, &mut position);
-                let cell = self.grid.cell(&position);
-                let values = index.read(quiet, array, &clipped(&cell, &array.shape)).await?;
-                Ok(Copied { indexes, bytes: self.encode(values, &Span::shape(&cell))? })
+                let first = indexes.first().copied().unwrap_or(0);
+                let values = self.read_cell(job, array, &pieces, first).await?;
+                Ok(Copied { indexes, bytes: self.encode(values)? })
             };
             job.workers
                 .try_join(batch, cells.into_iter().map(encode))
@@ -106,7 +103,10 @@ impl Layout {
     }
 
     /// The cells to copy, in groups that hold the same values.
-    fn cells_to_copy(&self, array: &Array) -> Result<Vec<Vec<u64>>> {
+    pub fn cells_to_copy(&self, array: &Array) -> Result<Vec<Vec<u64>>> {
+        if self.cost.cause.is_none() {
+            return Ok(Vec::new());
+        }
         let counts = self.grid.counts();
         let mut cursor = grid::Cursor::new(&counts);
         let mut distinct = Vec::new();
@@ -148,14 +148,28 @@ impl Layout {
         Ok(groups)
     }
 
-    /// The chunk of `shape` that starts with `values`, and is padded with the fill value.
-    fn encode(&self, values: Values, shape: &[u64]) -> Result<Vec<u8>> {
-        let mut values = values.cast(&self.dtype)?;
-        if values.shape != shape {
-            let mut padded = self.fill.repeated(shape)?;
-            padded.paste(&vec![0; shape.len()], &values)?;
-            values = padded;
+    /// The values of the cell with the linear `index`, padded with the fill value.
+    pub async fn read_cell(
+        &self,
+        job: Job<'_>,
+        array: &Array,
+        pieces: &PieceIndex,
+        index: u64,
+    ) -> Result<Values> {
+        let cell = self.grid.cell(grid::Cursor::new(&self.grid.counts()).seek(index));
+        let quiet = Job { monitor: &(), ..job };
+        let values =
+            pieces.read(quiet, array, &clipped(&cell, &array.shape)).await?.cast(&self.dtype)?;
+        let shape = Span::shape(&cell);
+        if values.shape == shape {
+            return Ok(values);
         }
+        let mut padded = self.fill.repeated(&shape)?;
+        padded.paste(&vec![0; shape.len()], &values)?;
+        Ok(padded)
+    }
+
+    fn encode(&self, values: Values) -> Result<Vec<u8>> {
         let plain =
             if self.dtype == DataType::String { vlen_utf8::encode(&values)? } else { values.bytes };
         if self.filters.is_empty() {

@@ -45,7 +45,7 @@ fn check_members(dtype: &DataType) -> Result<()> {
 }
 
 /// `array` with the axes of an array type as axes of its own, as h5py shows them.
-pub(crate) fn with_type_as_axes(array: &Array) -> Result<Cow<'_, Array>> {
+pub fn with_type_as_axes(array: &Array) -> Result<Cow<'_, Array>> {
     let (item, inner) = array.dtype.innermost();
     if inner.is_empty() {
         return Ok(Cow::Borrowed(array));

@@ -1,0 +1,98 @@
+//! Copies stored chunks as they are, in parallel, reading neighbours as one range.
+
+use std::io::Write;
+use std::ops::Range;
+
+use hdfref_model::{Chunk, Place};
+use hdfref_parse::Result;
+use hdfref_parse::internal::{Locate, Slice, Supply, fetch, try_join_all};
+
+use crate::output::Output;
+
+/// The most bytes and ranges in one transfer.
+const MOST_BYTES: u64 = 2 << 20;
+const MOST_RANGES: usize = 1024;
+/// Transfers in flight at once. Over a network they share a round trip.
+const WINDOW: usize = 64;
+
+/// Ranges of one input that lie end to end in the output.
+struct Transfer<'a> {
+    place: &'a Place,
+    /// The variable that they belong to.
+    path: &'a str,
+    from: Vec<Range<u64>>,
+    to: Range<u64>,
+    /// The chunks that end in it.
+    chunks: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Transfers<'a>(Vec<Transfer<'a>>);
+
+impl<'a> Transfers<'a> {
+    /// Notes that `chunk` of the variable at `path` goes to `address`.
+    pub(super) fn push(&mut self, path: &'a str, chunk: Chunk<'a>, mut address: u64) {
+        let (mut offset, end) = (chunk.offset, chunk.offset.saturating_add(chunk.length));
+        loop {
+            let goes_on = |last: &mut Transfer<'_>| {
+                last.to.end == address
+                    && last.place.is(chunk.place)
+                    && std::ptr::eq(last.path, path)
+                    && last.room() > 0
+            };
+            let mut transfer = self.0.pop_if(goes_on).unwrap_or_else(|| Transfer {
+                place: chunk.place,
+                path,
+                from: Vec::new(),
+                to: address..address,
+                chunks: 0,
+            });
+            let length = transfer.room().min(end - offset);
+            match transfer.from.last_mut() {
+                Some(last) if last.end == offset => last.end += length,
+                _ => transfer.from.push(offset..offset + length),
+            }
+            (offset, address) = (offset + length, address + length);
+            transfer.to.end = address;
+            transfer.chunks += u64::from(offset == end);
+            self.0.push(transfer);
+            if offset == end {
+                return;
+            }
+        }
+    }
+
+    pub(super) async fn run(&self, out: &Output<'_>) -> Result<()> {
+        let walks: Vec<_> = self.0.iter().map(|transfer| transfer.run(out)).collect();
+        out.job.workers.try_join(WINDOW, walks).await.map(drop)
+    }
+}
+
+impl Transfer<'_> {
+    fn room(&self) -> u64 {
+        if self.from.len() < MOST_RANGES { MOST_BYTES - (self.to.end - self.to.start) } else { 0 }
+    }
+
+    async fn run(&self, out: &Output<'_>) -> Result<()> {
+        out.job.check_cancelled()?;
+        match self.place {
+            Place::Memory(bytes) => self.copy(&Slice(bytes), "", out).await?,
+            Place::File(source) => {
+                let file = source.open(out.job).await?;
+                self.copy(&*file, &source.location, out).await?;
+            }
+        }
+        out.advance(self.chunks)
+    }
+
+    async fn copy(&self, supply: &dyn Supply, location: &str, out: &Output<'_>) -> Result<()> {
+        let fetches: Vec<_> = self
+            .from
+            .iter()
+            .map(|range| fetch(supply, range.start, range.end - range.start))
+            .collect();
+        let parts = try_join_all(fetches).await.in_object(self.path);
+        let parts = if location.is_empty() { parts } else { parts.in_file(location) }?;
+        out.stream_at(self.to.start, |out| parts.iter().try_for_each(|part| out.write_all(part)))
+    }
+}

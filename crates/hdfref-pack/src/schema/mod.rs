@@ -1,0 +1,224 @@
+//! Recasts a dataset in NetCDF's terms, and lists what those cannot express.
+
+mod attributes;
+mod dimensions;
+mod types;
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use hdfref_emit::{as_skipped, locate, with_type_as_axes};
+use hdfref_io::Job;
+use hdfref_model::{self as model, Array, Attribute, DataType, Dataset, Skipped};
+use hdfref_parse::internal::Locate;
+use hdfref_parse::{Error, Result};
+
+use self::attributes::Owner;
+pub(crate) use self::dimensions::Dimension;
+pub(crate) use self::types::NamedType;
+use crate::hdf5::MOST_AXES;
+use crate::storage::Storage;
+
+/// NetCDF's `NC_MAX_NAME`.
+const LONGEST_NAME: usize = 256;
+/// Starts the link to a variable that shares its name with a dimension, without being its labels.
+const NOT_A_COORDINATE: &str = "_nc4_non_coord_";
+
+/// All the objects of a file. They refer to each other by their places in these lists.
+#[derive(Default)]
+pub(crate) struct Schema<'a> {
+    /// The root, then the others, each after its parent.
+    pub(crate) groups: Vec<Group<'a>>,
+    pub(crate) dimensions: Vec<Dimension>,
+    /// Each after the types of its members.
+    pub(crate) types: Vec<NamedType>,
+    pub(crate) variables: Vec<Variable<'a>>,
+    pub(crate) skipped: Vec<Skipped>,
+}
+
+pub(crate) struct Group<'a> {
+    pub(crate) source: &'a model::Group,
+    pub(crate) name: &'a str,
+    pub(crate) parent: Option<usize>,
+    pub(crate) attributes: Vec<Attribute>,
+    /// Its dimensions, by the names that arrays ask for.
+    dimensions: HashMap<String, Vec<usize>>,
+    /// The names of its groups, dimensions and types, which must all differ.
+    names: HashSet<String>,
+}
+
+pub(crate) struct Variable<'a> {
+    pub(crate) group: usize,
+    pub(crate) array: Cow<'a, Array>,
+    /// Its name as HDF5 has it.
+    pub(crate) link: String,
+    pub(crate) dimensions: Vec<usize>,
+    /// Whether it stands for its first dimension too.
+    pub(crate) is_scale: bool,
+    pub(crate) named_type: Option<usize>,
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) storage: Storage,
+}
+
+impl<'a> Schema<'a> {
+    pub(crate) fn new(job: Job<'_>, dataset: &'a Dataset) -> Result<Self> {
+        let mut schema = Self { skipped: dataset.skipped.clone(), ..Self::default() };
+        schema.add_groups(dataset)?;
+        let file = dataset.inputs.first().map_or("", |source| &source.location);
+        for (index, group) in dataset.groups.iter().enumerate() {
+            let owner =
+                Owner { file, path: &group.path, name: "attribute", group: index, is_scale: false };
+            schema.groups[index].attributes = schema.attributes(job, &owner, &group.attributes);
+            for dimension in &group.dimensions {
+                schema.define_dimension(job, index, dimension);
+            }
+        }
+        let mut subgroups: HashSet<&str> =
+            dataset.groups.iter().map(|group| group.path.as_str()).collect();
+        subgroups.remove("/");
+        for (index, group) in dataset.groups.iter().enumerate() {
+            for array in &group.arrays {
+                job.check_cancelled()?;
+                let added = match subgroups.contains(group.path_of(&array.name).as_str()) {
+                    true => Err(Error::unsupported("a group has the same name")),
+                    false => schema.add_variable(job, file, index, array),
+                };
+                if let Err(error) = added {
+                    schema.skipped.push(as_skipped(locate(error, dataset, group, array))?);
+                }
+            }
+        }
+        schema.name_links();
+        Ok(schema)
+    }
+
+    fn add_groups(&mut self, dataset: &'a Dataset) -> Result<()> {
+        let mut by_path: HashMap<&str, usize> = HashMap::new();
+        for (index, source) in dataset.groups.iter().enumerate() {
+            let name = source.path.rsplit('/').next().unwrap_or_default();
+            let parent = source.parent_path().and_then(|path| by_path.get(path).copied());
+            if parent.is_none() != (index == 0) || by_path.insert(&source.path, index).is_some() {
+                return Err(Error::invalid("the groups do not form a tree").in_object(&source.path));
+            }
+            if let Some(parent) = parent {
+                check_link_name(name).in_object(&source.path)?;
+                self.groups[parent].names.insert(name.into());
+            }
+            let (attributes, dimensions, names) = Default::default();
+            self.groups.push(Group { source, name, parent, attributes, dimensions, names });
+        }
+        if self.groups.is_empty() {
+            Err(Error::invalid("the dataset has no root group"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn add_variable(
+        &mut self,
+        job: Job<'_>,
+        file: &str,
+        group: usize,
+        array: &'a Array,
+    ) -> Result<()> {
+        let array = with_type_as_axes(array)?;
+        array.validate()?;
+        check_link_name(&array.name)?;
+        if array.shape.len() > MOST_AXES {
+            return Err(Error::unsupported(format!("NetCDF-4 has at most {MOST_AXES} dimensions")));
+        }
+        let dtype = types::of_variable(&array.dtype)?;
+        let axes = || array.dimensions.iter().zip(array.shape.iter().copied());
+        let may_grow = axes().any(|(name, length)| {
+            let known = self.find_dimension(group, name, length);
+            known.map_or(length == 0, |dimension| self.dimensions[dimension].is_unlimited)
+        });
+        let storage = Storage::choose(&array, &dtype, may_grow)?;
+
+        let path = self.groups[group].source.path_of(&array.name);
+        if dtype != array.dtype {
+            job.monitor.note(&format!(
+                "{path}: NetCDF has no {}, so it is written as {dtype}",
+                array.dtype
+            ));
+        }
+        let dimensions: Vec<usize> =
+            axes().map(|(name, length)| self.require_dimension(job, group, name, length)).collect();
+        let first = dimensions.first().map(|first| &mut self.dimensions[*first]);
+        let labelled = first.filter(|first| first.group == group && first.name == array.name);
+        let is_scale = labelled.map(|first| first.variable = Some(self.variables.len())).is_some();
+        let named_type = self.require_type(group, &dtype, array.type_name.as_deref(), &array.name);
+        let owner = Owner { file, path: &path, name: &array.name, group, is_scale };
+        let attributes = self.attributes(job, &owner, &with_matching_mask(&array, &dtype));
+        let link = array.name.clone();
+        self.variables.push(Variable {
+            group,
+            array,
+            link,
+            dimensions,
+            is_scale,
+            named_type,
+            attributes,
+            storage,
+        });
+        Ok(())
+    }
+
+    /// Settles the names of variables, and then those of types, which give way.
+    fn name_links(&mut self) {
+        for variable in &mut self.variables {
+            let names = &mut self.groups[variable.group].names;
+            if !names.insert(variable.link.clone()) && !variable.is_scale {
+                variable.link.insert_str(0, NOT_A_COORDINATE);
+            }
+        }
+        for named in &mut self.types {
+            named.name = self.groups[named.group].claim(&named.name);
+        }
+    }
+
+    /// `group` and those above it, upwards.
+    fn scope(&self, group: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(group), |group| self.groups[*group].parent)
+    }
+}
+
+impl Group<'_> {
+    /// Takes `wanted`, or else the nearest name that is valid and free.
+    fn claim(&mut self, wanted: &str) -> String {
+        if check_link_name(wanted).is_ok() && self.names.insert(wanted.into()) {
+            return wanted.into();
+        }
+        let stem =
+            wanted[..wanted.floor_char_boundary(LONGEST_NAME - 32)].replace(['/', '\0'], "_");
+        let stem = stem.trim_start_matches(NOT_A_COORDINATE);
+        let mut numbered = (1u64..).map(|number| format!("{stem}_{number}"));
+        numbered.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+    }
+}
+
+/// The attributes of `array`, with `_FillValue` following its elements into their new type.
+fn with_matching_mask(array: &Array, dtype: &DataType) -> model::Attributes {
+    let mut attributes = array.attributes.clone();
+    let mask = array.mask().filter(|_| *dtype != array.dtype || *dtype == DataType::String);
+    if let Some(mask) = mask.and_then(|mask| mask.cast(dtype).ok()) {
+        attributes.set("_FillValue", mask.reshaped(vec![1]));
+    }
+    attributes
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name.is_empty() || name.len() > LONGEST_NAME || name.contains('\0') {
+        return Err(Error::unsupported(format!(
+            "a name in NetCDF has 1 to {LONGEST_NAME} bytes, and no NUL"
+        )));
+    }
+    Ok(())
+}
+
+fn check_link_name(name: &str) -> Result<()> {
+    if name == "." || name.contains('/') || name.starts_with(NOT_A_COORDINATE) {
+        return Err(Error::unsupported("its name means something else in NetCDF-4"));
+    }
+    check_name(name)
+}

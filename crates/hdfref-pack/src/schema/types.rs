@@ -1,0 +1,114 @@
+//! NetCDF's types: which exist, and the names that it needs for all but the atomic ones.
+
+use hdfref_model::{DataType, Number};
+use hdfref_parse::{Error, Result};
+
+use super::{Schema, check_name};
+use crate::hdf5::message::LARGEST_MESSAGE;
+use crate::hdf5::{MOST_AXES, datatype};
+
+pub(crate) struct NamedType {
+    /// The lowest group that all its users are in or below.
+    pub(crate) group: usize,
+    pub(crate) name: String,
+    pub(crate) dtype: DataType,
+    is_made_up: bool,
+}
+
+/// The type that a variable of `dtype` is written as.
+pub(super) fn of_variable(dtype: &DataType) -> Result<DataType> {
+    match dtype {
+        DataType::FixedString(2..) => Ok(DataType::String),
+        _ => of_attribute(dtype),
+    }
+}
+
+/// The type that an attribute of `dtype` is written as.
+pub(super) fn of_attribute(dtype: &DataType) -> Result<DataType> {
+    match dtype {
+        DataType::Number(number) if is_half(*number) => Ok(Number::F32.into()),
+        _ => {
+            check(dtype)?;
+            if datatype::encode(dtype).len() > LARGEST_MESSAGE {
+                return Err(Error::unsupported("the description of its type takes over 64 KiB"));
+            }
+            Ok(dtype.clone())
+        }
+    }
+}
+
+fn is_half(number: Number) -> bool {
+    number.is_float() && number.size() == 2
+}
+
+fn check(dtype: &DataType) -> Result<()> {
+    let exists = match dtype {
+        DataType::Number(number) | DataType::Complex(number) => !is_half(*number),
+        DataType::Enum { members, .. } => {
+            members.iter().try_for_each(|(name, _)| check_name(name))?;
+            !members.is_empty()
+        }
+        DataType::Compound { fields, .. } => {
+            fields.iter().try_for_each(|field| check_name(&field.name).and(check(&field.dtype)))?;
+            !fields.is_empty()
+        }
+        DataType::Array { .. } => {
+            let (item, shape) = dtype.innermost();
+            check(item)?;
+            shape.len() < MOST_AXES
+        }
+        DataType::Sequence(item) => {
+            check(item)?;
+            !matches!(**item, DataType::Array { .. } | DataType::FixedString(2..))
+        }
+        DataType::Bool | DataType::FixedString(_) | DataType::String | DataType::Opaque(_) => true,
+    };
+    if exists && matches!(u32::try_from(dtype.size()), Ok(1..)) {
+        return Ok(());
+    }
+    Err(Error::unsupported(format!("NetCDF has no type for {dtype} here")))
+}
+
+impl Schema<'_> {
+    /// The named type for `dtype` in `group`, unless it is atomic.
+    ///
+    /// One without a `name` is called after its `user`.
+    pub(super) fn require_type(
+        &mut self,
+        group: usize,
+        dtype: &DataType,
+        name: Option<&str>,
+        user: &str,
+    ) -> Option<usize> {
+        match dtype {
+            DataType::Number(_) | DataType::FixedString(_) | DataType::String => return None,
+            DataType::Array { item, .. } => return self.require_type(group, item, None, user),
+            DataType::Sequence(item) => {
+                self.require_type(group, item, None, &format!("{user}_item"));
+            }
+            DataType::Compound { fields, .. } => {
+                for field in fields {
+                    self.require_type(group, &field.dtype, None, &field.name);
+                }
+            }
+            DataType::Bool | DataType::Complex(_) | DataType::Enum { .. } | DataType::Opaque(_) => {
+            }
+        }
+        let fits = |known: &NamedType| {
+            known.dtype == *dtype && name.is_none_or(|name| known.is_made_up || known.name == name)
+        };
+        let index = self.types.iter().position(fits).unwrap_or_else(|| {
+            let name = format!("{user}_t");
+            self.types.push(NamedType { group, name, dtype: dtype.clone(), is_made_up: true });
+            self.types.len() - 1
+        });
+        let above: Vec<usize> = self.scope(self.types[index].group).collect();
+        let shared = self.scope(group).find(|group| above.contains(group)).unwrap_or(0);
+        let named = &mut self.types[index];
+        named.group = shared;
+        if let Some(name) = name {
+            (named.name, named.is_made_up) = (name.into(), false);
+        }
+        Some(index)
+    }
+}

@@ -1,0 +1,190 @@
+//! Chooses how one variable is stored, keeping as many of its chunks as every reader can decode.
+
+use hdfref_codec::{Filter, id};
+use hdfref_emit::lower::{Grid, Layout, Target};
+use hdfref_model::{Array, Chunks, DataType, Piece, Values, grid};
+use hdfref_parse::{Error, Result};
+
+use crate::hdf5::chunk_index::ChunkIndex;
+use crate::hdf5::message::LARGEST_MESSAGE;
+
+/// Unfiltered chunks below this size are smaller than their entries in the index.
+const TINY_CHUNK: u64 = 32;
+/// So many of those are merged, as with the records of a NetCDF-3 time series.
+const MANY_CHUNKS: u64 = 256;
+/// A variable without data keeps its chunk shape up to this size.
+const LARGEST_EMPTY_CHUNK: u64 = 64 << 20;
+/// The most chunks that are written only because files differ in their fill values.
+const MOST_FILLED_CHUNKS: u64 = 1 << 26;
+const MOST_FILTERS: usize = 32;
+
+/// How one variable lies in the file.
+pub(crate) struct Storage {
+    pub(crate) layout: Layout,
+    /// Whether the cells of the layout lie end to end as one array, with no index.
+    pub(crate) is_contiguous: bool,
+    /// The decoded bytes of one cell.
+    pub(crate) cell_size: u64,
+    /// The cells that are copied as they are.
+    pub(crate) copied: u64,
+    /// The cells that are encoded again.
+    pub(crate) reencoded: u64,
+}
+
+impl Storage {
+    /// The storage of `array` with elements of `dtype`.
+    pub(crate) fn choose(array: &Array, dtype: &DataType, may_grow: bool) -> Result<Self> {
+        let layout = layout(array, dtype)?;
+        if layout.cost.filled_cells > MOST_FILLED_CHUNKS {
+            let cause = "its files leave a vast part unwritten, and differ in what that holds";
+            return Err(Error::unsupported(cause));
+        }
+        if dtype.size() > LARGEST_MESSAGE && layout.fill.bytes.iter().any(|byte| *byte != 0) {
+            return Err(Error::unsupported("NetCDF cannot hold a fill value of 64 KiB"));
+        }
+        let cell_size = grid::byte_count(&layout.grid.cell_shape(), dtype.size())?;
+        let (mut copied, mut longest) = (0, cell_size);
+        layout.for_each_chunk(array, &Chunks::default(), |chunk| {
+            copied += 1;
+            longest = longest.max(chunk.length);
+        })?;
+        let reencoded = layout.cells_to_copy(array)?.iter().map(|cells| cells.len() as u64).sum();
+
+        let cells = grid::element_count(&layout.grid.counts())?;
+        let is_contiguous = !may_grow
+            && layout.filters.is_empty()
+            && array.pieces.iter().all(|piece| piece.grid().iter().all(|chunks| *chunks <= 1))
+            && cells.checked_mul(cell_size).is_some()
+            && match copied + reencoded {
+                0 => true,
+                stored => {
+                    stored == cells && is_cut_in_order(&array.shape, &layout.grid.cell_shape())
+                }
+            };
+        if !is_contiguous && longest > u32::MAX.into() {
+            return Err(Error::unsupported("NetCDF cannot hold a chunk of 4 GiB"));
+        }
+        Ok(Self { layout, is_contiguous, cell_size, copied, reencoded })
+    }
+
+    pub(crate) fn chunks(&self) -> u64 {
+        self.copied + self.reencoded
+    }
+
+    /// The chunk index, unless it is contiguous.
+    pub(crate) fn index(&self) -> Option<ChunkIndex> {
+        (!self.is_contiguous).then(|| ChunkIndex {
+            chunk_shape: self.layout.grid.cell_shape(),
+            grid: self.layout.grid.counts(),
+            element_size: self.layout.dtype.size(),
+        })
+    }
+
+    pub(crate) fn index_size(&self) -> u64 {
+        self.index().map_or(0, |index| index.size(self.chunks()))
+    }
+}
+
+fn layout(array: &Array, dtype: &DataType) -> Result<Layout> {
+    // HDF5 filters neither scalars nor the contents of strings and sequences.
+    let is_unfiltered = array.shape.is_empty() || dtype.uses_heap();
+    let target = Target {
+        rectilinear: false,
+        cut_freely: false,
+        decodes: match (dtype.uses_heap(), array.shape.is_empty()) {
+            (true, _) => |_, _| false,
+            (false, true) => |filters, _| filters.is_empty(),
+            (false, false) => |filters, _| are_built_in(filters),
+        },
+        inline_below: if array.pieces.iter().all(has_many_tiny_chunks) { u64::MAX } else { 0 },
+    };
+    let mut layout = Layout::choose(array, fill(array, dtype)?, &target)?;
+    if let Some(piece) =
+        array.pieces.first().filter(|_| layout.is_copied && layout.cost.cause.is_none())
+    {
+        keep_settings_of(piece, array, &mut layout);
+    }
+    if is_unfiltered {
+        layout.filters.clear();
+    }
+    layout.filters.iter_mut().for_each(normalise);
+    Ok(layout)
+}
+
+/// Whether libhdf5 decodes these without a plug-in, whatever the dataset's type and fill value.
+fn are_built_in(filters: &[Filter]) -> bool {
+    let is_built_in = |filter: &Filter| match filter.id {
+        id::DEFLATE | id::FLETCHER32 => true,
+        id::SHUFFLE => matches!(filter.params.as_slice(), [width] if *width > 0),
+        id::SZIP => filter.params.len() == 4,
+        _ => false,
+    };
+    filters.len() <= MOST_FILTERS && filters.iter().all(is_built_in)
+}
+
+/// libhdf5 insists on one level from 0 to 9, even to decode.
+fn normalise(filter: &mut Filter) {
+    match filter.id {
+        id::DEFLATE if !matches!(filter.params.as_slice(), [0..=9]) => filter.params = vec![4],
+        id::FLETCHER32 => filter.params.clear(),
+        _ => {}
+    }
+}
+
+/// A variable without data still has the chunks and filters that its writer chose, to append with.
+fn keep_settings_of(piece: &Piece, array: &Array, layout: &mut Layout) {
+    let encoding = &piece.encoding;
+    let size = grid::byte_count(&encoding.chunk_shape, layout.dtype.size());
+    if size.is_ok_and(|size| size <= LARGEST_EMPTY_CHUNK) {
+        layout.grid = Grid::regular(&array.shape, &encoding.chunk_shape);
+    }
+    let can_keep =
+        |filter: &Filter| filter.can_encode() && are_built_in(std::slice::from_ref(filter));
+    if encoding.filters.len() <= MOST_FILTERS && encoding.filters.iter().all(can_keep) {
+        layout.filters.clone_from(&encoding.filters);
+    }
+}
+
+fn has_many_tiny_chunks(piece: &Piece) -> bool {
+    let (encoding, stored) = (&piece.encoding, piece.chunks.len() as u64);
+    let size = grid::byte_count(&encoding.chunk_shape, encoding.dtype.size());
+    encoding.filters.is_empty()
+        && size.is_ok_and(|size| size < TINY_CHUNK)
+        && stored >= MANY_CHUNKS
+        && is_complete(piece)
+}
+
+fn is_complete(piece: &Piece) -> bool {
+    grid::element_count(&piece.grid()).is_ok_and(|chunks| chunks == piece.chunks.len() as u64)
+}
+
+/// What unwritten chunks hold. Where the inputs leave that open, later appends get `_FillValue`.
+fn fill(array: &Array, dtype: &DataType) -> Result<Values> {
+    let usual = Layout::usual_fill(array, dtype)?;
+    let is_open = usual.bytes.iter().all(|byte| *byte == 0) && array.pieces.iter().all(is_complete);
+    let mask = array.mask().filter(|_| is_open).and_then(|mask| mask.cast(dtype).ok());
+    Ok(mask.unwrap_or(usual))
+}
+
+/// Whether cells of this shape, end to end, are the array in C order.
+fn is_cut_in_order(shape: &[u64], cell: &[u64]) -> bool {
+    let Some(cut) = shape.iter().zip(cell).rposition(|(length, cell)| length != cell) else {
+        return true;
+    };
+    let are_ones = |lengths: &[u64]| lengths[..cut].iter().all(|length| *length == 1);
+    are_ones(cell) && (shape[cut].is_multiple_of(cell[cut]) || are_ones(shape))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_cut_in_order;
+
+    #[test]
+    fn only_the_last_cell_of_a_contiguous_array_may_overhang() {
+        assert!(is_cut_in_order(&[], &[]));
+        assert!(is_cut_in_order(&[7, 4], &[3, 4]));
+        assert!(is_cut_in_order(&[7, 4], &[1, 2]));
+        assert!(!is_cut_in_order(&[7, 4], &[1, 3]));
+        assert!(!is_cut_in_order(&[8, 4], &[2, 2]));
+    }
+}
