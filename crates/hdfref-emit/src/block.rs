@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use hdfref_model::json::NonFinite;
-use hdfref_model::{Array, Attributes, DataType, Field, Group, Source, Values, numpy};
+use hdfref_model::{Array, Attribute, Attributes, DataType, Field, Group, Source, Values, numpy};
 use hdfref_parse::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -54,7 +54,7 @@ pub(crate) struct Node {
     dtype: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) type_name: Option<String>,
-    /// The types of attributes, where JSON says less.
+    /// The types of attributes, where JSON says less: `[type]` for a list of one.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     attributes: BTreeMap<String, Value>,
     /// `[type, value]` of a `_FillValue` that is not one element of the array, or `[]` for none.
@@ -146,7 +146,14 @@ impl Node {
 
     /// The attribute `name` in its own type, if that is recorded and `value` still fits it.
     pub(crate) fn attribute(&self, name: &str, value: &Value) -> Option<Values> {
-        attributes::parse_as(value, &parse(self.attributes.get(name)?)?)
+        let description = self.attributes.get(name)?;
+        let values =
+            attributes::parse_as(value, &parse(description.get(0).unwrap_or(description))?)?;
+        Some(if description.is_array() && values.len() == 1 {
+            values.reshaped(vec![1])
+        } else {
+            values
+        })
     }
 
     /// The array's `_FillValue`, given what Zarr's metadata says of it.
@@ -162,9 +169,13 @@ impl Node {
 }
 
 fn attribute_types(attributes: &Attributes) -> BTreeMap<String, Value> {
-    let typed =
-        attributes.iter().filter(|attribute| !attributes::has_inferred_type(&attribute.values));
-    typed.map(|attribute| (attribute.name.clone(), describe(&attribute.values.dtype))).collect()
+    let entry = |Attribute { name, values }: &Attribute| {
+        let is_list_of_one = values.shape == [1];
+        let dtype = (is_list_of_one || !attributes::has_inferred_type(values))
+            .then(|| describe(&values.dtype))?;
+        Some((name.clone(), if is_list_of_one { json!([dtype]) } else { dtype }))
+    };
+    attributes.iter().filter_map(entry).collect()
 }
 
 /// NumPy's type string where there is one, else an object that names the kind.

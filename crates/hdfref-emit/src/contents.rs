@@ -32,7 +32,7 @@ impl Plan<'_> {
     }
 
     /// Every file that a reference may point into, once each, but for the sidecar.
-    fn referenced_files(&self) -> Vec<&Arc<Source>> {
+    pub(crate) fn referenced_files(&self) -> Vec<&Arc<Source>> {
         let (mut pointers, mut locations) = (HashSet::new(), HashSet::new());
         let pieces = self
             .arrays

@@ -75,6 +75,11 @@ impl<'a> Plan<'a> {
         if !plan.skipped.is_empty() && !options.skip_unsupported {
             return Err(refusal::unsupported(&plan.skipped));
         }
+        if !options.prefixes.is_empty() {
+            options.check_prefixes(&Vec::from_iter(
+                plan.referenced_files().into_iter().chain(&dataset.inputs),
+            ))?;
+        }
         if plan.copied_bytes() > options.max_copy {
             let rectilinear =
                 || lower(Version::V3, false).ok().filter(|_| plan.version == Version::V2);

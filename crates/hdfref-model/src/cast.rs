@@ -1,6 +1,6 @@
 //! Changes how values are written without changing what they are.
 
-use hdfref_parse::{Error, Result};
+use hdfref_parse::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::values::does_not_fit;
@@ -34,13 +34,23 @@ impl Recode {
         for (stored, slot) in values.bytes.chunks_exact(from.size()).zip(slots) {
             let stored = from.read(stored);
             let value = self.value(stored).ok_or_else(|| does_not_fit(stored, self.to))?;
+            if self.missing_as.is_some_and(|mask| mask.same_as(value)) && !self.is_missing(stored) {
+                let cause =
+                    format!("{value} is data in this file, and means missing in the others");
+                return Err(Error::new(ErrorKind::Conflict, cause)
+                    .with_remedy("combine the files of each fill value separately"));
+            }
             self.to.write(value, slot).ok_or_else(|| does_not_fit(value, self.to))?;
         }
         Ok(out)
     }
 
+    fn is_missing(&self, stored: Scalar) -> bool {
+        stored.is_nan() || self.missing.iter().any(|missing| missing.same_as(stored))
+    }
+
     fn value(&self, stored: Scalar) -> Option<Scalar> {
-        if stored.is_nan() || self.missing.iter().any(|missing| missing.same_as(stored)) {
+        if self.is_missing(stored) {
             return Some(self.missing_as.unwrap_or(Scalar::Float(f64::NAN)));
         }
         let Some((factor, addend)) = self.scaling else { return Some(stored) };

@@ -59,6 +59,18 @@ impl Values {
         Ok(Self::new(number.into(), vec![count], bytes))
     }
 
+    /// A one-dimensional array of `elements`, which all have the type `dtype`.
+    pub fn collect<'a>(dtype: DataType, elements: impl Iterator<Item = Element<'a>>) -> Self {
+        let mut values = Self::new(dtype, Vec::new(), Vec::new());
+        for element in elements {
+            let start = values.bytes.len();
+            values.bytes.extend_from_slice(element.bytes);
+            let added = values.bytes.get_mut(start..).unwrap_or_default();
+            rehome(&values.dtype, added, element.heap, &mut values.heap);
+        }
+        Self { shape: vec![values.len() as u64], ..values }
+    }
+
     /// Appends `content` to `heap`, and gives the slot that points at it.
     pub fn store(heap: &mut Vec<u8>, content: &[u8]) -> [u8; DataType::SLOT_SIZE] {
         let offset = if content.is_empty() { 0 } else { heap.len() };
