@@ -1,0 +1,241 @@
+//! How files are reached: sources, credentials, limits, threads and progress.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hdfref_io::{Monitor, ReadAt, SourceOptions, Sources, Workers, location};
+use hdfref_parse::internal::Limits;
+
+use crate::Result;
+use crate::environment::Environment;
+
+/// Options for opening files and reference sets.
+///
+/// A *location* is a path, an `http(s)://` or `s3://` URL (with the feature `remote`), or a name
+/// given to [`mount_bytes`](Self::mount_bytes) or [`mount`](Self::mount).
+///
+/// ```
+/// # std::env::set_current_dir("../../testdata/samples")?;
+/// let bytes = std::fs::read("days/day_1.nc")?;
+/// let options = hdfref::OpenOptions::new().max_chunk_size(1 << 20).mount_bytes("upload", &bytes);
+/// assert_eq!(options.open("upload")?.dataset("tas")?.shape(), Some(&[1, 16, 24][..]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct OpenOptions<'a> {
+    sources: SourceOptions,
+    mounts: Vec<(String, Mount<'a>)>,
+    limits: Limits,
+    workers: Workers,
+    monitor: Arc<dyn Monitor + Send + 'a>,
+    allow_outside: bool,
+}
+
+#[derive(Clone)]
+enum Mount<'a> {
+    Bytes(Shared<dyn AsRef<[u8]> + Send + Sync + 'a>),
+    Source(Shared<dyn ReadAt + 'a>),
+}
+
+macro_rules! limits {
+    ($($(#[$doc:meta])+ $name:ident,)+) => {$(
+        $(#[$doc])+
+        pub fn $name(mut self, limit: u64) -> Self {
+            self.limits.$name = limit;
+            self
+        }
+    )+};
+}
+
+impl<'a> OpenOptions<'a> {
+    /// The defaults: positioned reads, rayon's pool, and limits above what real files bring.
+    pub fn new() -> Self {
+        Self {
+            sources: SourceOptions::default(),
+            mounts: Vec::new(),
+            limits: Limits::default(),
+            workers: Workers::default(),
+            monitor: Arc::new(()),
+            allow_outside: false,
+        }
+    }
+
+    /// Serves the location `name` from `bytes`, borrowed or owned.
+    pub fn mount_bytes(mut self, name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Self {
+        self.mounts.push((name.into(), Mount::Bytes(Shared(Arc::new(bytes)))));
+        self
+    }
+
+    /// Serves the location `name` from a blocking source of your own.
+    pub fn mount(mut self, name: &str, source: impl ReadAt + 'a) -> Self {
+        self.mounts.push((name.into(), Mount::Source(Shared(Arc::new(source)))));
+        self
+    }
+
+    /// Maps large files into memory. It is faster, but a file that shrinks then kills the process.
+    #[cfg(feature = "mmap")]
+    pub fn memory_map(mut self, map: bool) -> Self {
+        self.sources.map = map;
+        self
+    }
+
+    /// Lets external links, external storage and virtual datasets leave their file's folder.
+    pub fn allow_outside(mut self, allow: bool) -> Self {
+        self.allow_outside = allow;
+        self
+    }
+
+    /// Reports progress and notes to `monitor`, and lets it cancel.
+    pub fn monitor(mut self, monitor: impl Monitor + Send + 'a) -> Self {
+        self.monitor = Arc::new(monitor);
+        self
+    }
+
+    /// Keeps all work on the calling thread.
+    pub fn single_threaded(mut self) -> Self {
+        self.workers = Workers::Caller;
+        self
+    }
+
+    /// Works on `pool`, in place of the pool that the caller runs in or the global one.
+    #[cfg(feature = "rayon-1")]
+    pub fn thread_pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
+        self.workers = Workers::Pool(pool);
+        self
+    }
+
+    limits! {
+        /// Limits the nesting of groups, types, links and virtual datasets.
+        max_depth,
+        /// Limits the dimensions of one array.
+        max_rank,
+        /// Limits the objects and links in one file.
+        max_objects,
+        /// Limits the bytes of one attribute.
+        max_attribute_size,
+        /// Limits the bytes of one decoded chunk.
+        max_chunk_size,
+        /// Limits the bytes of structure that one operation visits, for each byte of the file.
+        max_work,
+    }
+
+    /// Reaches S3 at this URL, in place of `AWS_ENDPOINT_URL` or Amazon's.
+    pub fn s3_endpoint(mut self, url: &str) -> Self {
+        self.sources.remote.endpoint = Some(url.into());
+        self
+    }
+
+    /// Signs for this region, in place of `AWS_REGION` or the profile's.
+    pub fn s3_region(mut self, region: &str) -> Self {
+        self.sources.remote.region = Some(region.into());
+        self
+    }
+
+    /// Takes credentials from this AWS profile, in place of `AWS_PROFILE`.
+    pub fn s3_profile(mut self, profile: &str) -> Self {
+        self.sources.remote.profile = Some(profile.into());
+        self
+    }
+
+    /// Accepts the charges of requester-pays buckets.
+    pub fn requester_pays(mut self, pays: bool) -> Self {
+        self.sources.remote.requester_pays = pays;
+        self
+    }
+
+    /// Sends no credentials.
+    pub fn anonymous(mut self, anonymous: bool) -> Self {
+        self.sources.remote.anonymous = anonymous;
+        self
+    }
+
+    /// Sends this token with HTTP requests, but never across a redirect to another host.
+    pub fn bearer_token(mut self, token: &str) -> Self {
+        self.sources.remote.bearer_token = Some(token.into());
+        self
+    }
+
+    /// Keeps up to this many requests in flight.
+    pub fn connections(mut self, connections: usize) -> Self {
+        self.sources.remote.connections = connections;
+        self
+    }
+
+    /// Repeats a request up to this many times after a passing fault.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.sources.remote.retries = retries;
+        self
+    }
+
+    /// Counts a request as stalled after this long without progress.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.sources.remote.timeout = timeout;
+        self
+    }
+
+    /// What handles keep of these options. For hdfref's own front ends.
+    #[doc(hidden)]
+    pub fn environment(&self) -> Result<Environment<'a>> {
+        let mut sources = Sources::new(self.sources.clone());
+        for (name, mount) in self.mounts.iter().cloned() {
+            match mount {
+                Mount::Bytes(bytes) => sources.mount_bytes(&name, bytes),
+                Mount::Source(source) => sources.mount_reader(&name, source)?,
+            }
+        }
+        let (workers, monitor) = (self.workers.clone(), Arc::clone(&self.monitor));
+        Ok(Environment {
+            sources,
+            workers,
+            limits: self.limits,
+            monitor,
+            allow_outside: self.allow_outside,
+        })
+    }
+}
+
+impl Default for OpenOptions<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for OpenOptions<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("OpenOptions").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+/// A location as text, which references need it to be.
+pub(crate) fn text_of(location: impl AsRef<Path>) -> Result<String> {
+    location::path_text(location.as_ref().into())
+}
+
+/// Something mounted, which each use of the options gets a handle on.
+struct Shared<T: ?Sized>(Arc<T>);
+
+impl<T: ?Sized> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T: AsRef<[u8]> + ?Sized> AsRef<[u8]> for Shared<T> {
+    fn as_ref(&self) -> &[u8] {
+        T::as_ref(&self.0)
+    }
+}
+
+impl<T: ReadAt + ?Sized> ReadAt for Shared<T> {
+    fn size(&self) -> io::Result<u64> {
+        self.0.size()
+    }
+
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.0.read_exact_at(buffer, offset)
+    }
+}
