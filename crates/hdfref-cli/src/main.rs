@@ -1,3 +1,7 @@
 //! The `hdfref` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    hdfref_cli::run(std::env::args_os()).into()
+}

@@ -1,0 +1,119 @@
+//! `index`, `convert`, `combine`, `verify` and `pack`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use hdfref::{IndexOptions, OpenOptions, ReferenceSet, Summary, WriteOptions};
+
+use super::{options, stdout};
+use crate::arguments::{Joining, Taking, Writing};
+use crate::terminal::{Terminal, printable};
+use crate::{Outcome, inputs};
+
+pub(super) struct Commands<'a> {
+    pub(super) open: &'a OpenOptions<'static>,
+    pub(super) terminal: &'a Terminal,
+}
+
+impl Commands<'_> {
+    pub(super) fn index(&self, file: &Path, taking: &Taking, writing: &Writing) -> Outcome {
+        check_output(writing)?;
+        self.save(self.open.index(file, &options::index(taking))?, writing)
+    }
+
+    pub(super) fn combine(
+        &self,
+        inputs: &[PathBuf],
+        append: bool,
+        taking: &Taking,
+        joining: &Joining,
+        writing: &Writing,
+    ) -> Outcome {
+        check_output(writing)?;
+        let inputs = inputs::with_lists(inputs)?;
+        let (index, combine) = (options::index(taking), options::combine(joining));
+        let set = match writing.output.as_ref().filter(|output| append && output.exists()) {
+            Some(output) => {
+                self.open.index(output, &IndexOptions::new())?.append(inputs, &index, &combine)?
+            }
+            None => self.open.combine(inputs, &index, &combine)?,
+        };
+        self.save(set, writing)
+    }
+
+    pub(super) fn verify(&self, refs: &Path, deep: bool) -> Outcome {
+        let verified = self.open.index(refs, &IndexOptions::new())?.verify(deep)?;
+        self.terminal.finish();
+        let (sources, chunks, decoded) = (verified.sources, verified.chunks, verified.decoded);
+        let mut out = stdout();
+        writeln!(
+            out,
+            "ok: {sources} sources are unchanged, {chunks} chunks lie within them, and {decoded} were decoded"
+        )?;
+        Ok(out.flush()?)
+    }
+
+    pub(super) fn pack(
+        &self,
+        inputs: &[PathBuf],
+        taking: &Taking,
+        joining: &Joining,
+        output: &Path,
+        skip_unsupported: bool,
+    ) -> Outcome {
+        let set = self.open.combine(
+            inputs::with_lists(inputs)?,
+            &options::index(taking),
+            &options::combine(joining),
+        )?;
+        let summary = set.pack(output, &WriteOptions::new().skip_unsupported(skip_unsupported))?;
+        self.report(&summary, output, "wrote");
+        Ok(())
+    }
+
+    fn save(&self, set: ReferenceSet<'static>, writing: &Writing) -> Outcome {
+        let options = options::write(writing)?;
+        let output = output_of(writing);
+        if writing.dry_run {
+            self.terminal.finish();
+            let mut out = stdout();
+            set.plan().lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+            set.arrays()
+                .try_for_each(|(path, shape)| writeln!(out, "{} {shape:?}", printable(&path)))?;
+            out.flush()?;
+            self.report(&set.dry_run(output, &options)?, output, "would write");
+        } else {
+            self.report(&set.save(output, &options)?, output, "wrote");
+        }
+        // The process is about to end, which frees a large set much faster.
+        std::mem::forget(set);
+        Ok(())
+    }
+
+    fn report(&self, summary: &Summary, output: &Path, verb: &str) {
+        for (path, reason) in &summary.skipped {
+            self.terminal.warn(&format!("left out {path}: {reason}"));
+        }
+        for (path, key) in &summary.renamed {
+            self.terminal
+                .warn(&format!("renamed {path} to {key}, since Zarr cannot use that name"));
+        }
+        let sidecar =
+            summary.sidecar.as_ref().map(|path| format!(", with the copies in {}", path.display()));
+        let call = summary.opening_call(output).replace('\n', "\n  ");
+        self.terminal.inform(&format!(
+            "{verb} {}: {summary}{}\n  {call}",
+            output.display(),
+            sidecar.unwrap_or_default()
+        ));
+    }
+}
+
+fn output_of(writing: &Writing) -> &Path {
+    writing.output.as_deref().unwrap_or(Path::new("OUT.json"))
+}
+
+/// Refuses an output that cannot be written before a long run, not after it.
+fn check_output(writing: &Writing) -> hdfref::Result<()> {
+    ReferenceSet::check_output(output_of(writing))
+}
