@@ -173,13 +173,13 @@ fn tolerance(cx: &Context<'_>, coordinate: Option<&Variable>, labels: &[Labels])
     };
     let step = labels.iter().map(step).fold(f64::INFINITY, f64::min);
     let Some(coordinate) = coordinate.filter(|_| step.is_finite()) else { return Tolerance::EXACT };
-    // Times are dense where they are irregular, so only equal ones are the same.
-    if Clock::of(&coordinate.parts[0].array.attributes).is_some() {
-        return Tolerance::EXACT;
-    }
     let mut codings = coordinate.parts.iter().filter_map(|part| Coding::of(&part.array));
     let single = codings.any(|coding| coding.decoded.is_float() && coding.decoded.size() <= 4);
-    Tolerance::new(cx.options.tolerance, single, 1.0).within_step(step)
+    let tolerance = match Clock::of(&coordinate.parts[0].array.attributes) {
+        Some(clock) => Tolerance::of_times(clock, single),
+        None => Tolerance::new(cx.options.tolerance, single, 1.0),
+    };
+    tolerance.within_step(step)
 }
 
 fn merge(labels: &[Labels], lanes: &[usize], tolerance: Tolerance) -> Layout {

@@ -152,10 +152,12 @@ fn mismatch(cx: &Context<'_>, a: (&Array, &Values), b: (&Array, &Values)) -> Opt
     let clock = Clock::of(&a.0.attributes);
     let exact = clock.is_some() || (first == second && !first.number.is_float());
     let single = [&first, &second].iter().any(|c| c.decoded.is_float() && c.decoded.size() <= 4);
-    let mut tolerance = Tolerance::new(cx.options.tolerance, single, largest);
-    if exact {
-        tolerance = Tolerance::EXACT;
-    } else if a.0.is_coordinate() && cx.options.tolerance.is_none() {
+    let mut tolerance = match clock {
+        Some(clock) => Tolerance::of_times(clock, false),
+        None if exact => Tolerance::EXACT,
+        None => Tolerance::new(cx.options.tolerance, single, largest),
+    };
+    if a.0.is_coordinate() && cx.options.tolerance.is_none() {
         tolerance = tolerance.within_step(smallest_step(expected().map(Scalar::as_f64)));
     }
     let pairs = expected().zip(second.numbers(b.1).map(|number| second.decode(number)));

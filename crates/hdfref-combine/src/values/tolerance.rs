@@ -2,6 +2,8 @@
 
 use hdfref_model::{Scalar, Values};
 
+use crate::time::{Clock, MICROSECOND};
+
 /// Four units in the last place of a 32-bit float.
 const SINGLE: f64 = 4.0 * f32::EPSILON as f64;
 /// The last four digits of a 64-bit float.
@@ -14,10 +16,13 @@ pub(crate) struct Tolerance {
     floor: f64,
     /// What is never exceeded however large the values.
     ceiling: f64,
+    /// Whether integers may differ too, as they do where floats were rebased onto them.
+    integers: bool,
 }
 
 impl Tolerance {
-    pub(crate) const EXACT: Self = Self { relative: 0.0, floor: 0.0, ceiling: 0.0 };
+    pub(crate) const EXACT: Self =
+        Self { relative: 0.0, floor: 0.0, ceiling: 0.0, integers: false };
 
     /// What the user `chose`, or else the last digits of values that reach up to `largest`.
     pub(crate) fn new(chose: Option<f64>, single: bool, largest: f64) -> Self {
@@ -25,6 +30,17 @@ impl Tolerance {
             relative: chose.unwrap_or(if single { SINGLE } else { DOUBLE }),
             floor: chose.unwrap_or(DOUBLE) * largest.min(1.0),
             ceiling: f64::INFINITY,
+            integers: false,
+        }
+    }
+
+    /// For times on `clock`: two microseconds, which is the noise of days in a 64-bit float.
+    pub(crate) fn of_times(clock: Clock, single: bool) -> Self {
+        Self {
+            relative: if single { SINGLE } else { 0.0 },
+            floor: (2 * MICROSECOND) as f64 / clock.unit as f64,
+            ceiling: f64::INFINITY,
+            integers: true,
         }
     }
 
@@ -33,9 +49,9 @@ impl Tolerance {
         Self { ceiling: self.ceiling.min(step / 10.0), ..self }
     }
 
-    /// Whether `a` and `b` count as the same. Integers must be equal.
+    /// Whether `a` and `b` count as the same.
     pub(crate) fn allows(self, a: Scalar, b: Scalar) -> bool {
-        let integers = matches!((a, b), (Scalar::Int(_), Scalar::Int(_)));
+        let integers = !self.integers && matches!((a, b), (Scalar::Int(_), Scalar::Int(_)));
         let (x, y) = (a.as_f64(), b.as_f64());
         let allowed = (self.relative * x.abs().max(y.abs())).max(self.floor).min(self.ceiling);
         a.same_as(b)

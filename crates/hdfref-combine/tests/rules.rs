@@ -1,0 +1,229 @@
+//! One test for each rule that needs no file: what passes, what is mended and what is refused.
+
+#![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
+
+mod common;
+
+use common::*;
+use hdfref_combine::{Input, Missing, Options, OrderBy, Overlap};
+use hdfref_model::{Array, DataType, Dataset, Number, Piece, Values};
+
+fn time(units: &str, items: &[f64]) -> Array {
+    with(vector("time", "time", Number::F64, items), "units", Values::text(units))
+}
+
+/// A file of days `first` and `first + 1`, which holds `arrays` too.
+fn days(name: &str, first: f64, arrays: impl IntoIterator<Item = Array>) -> Input {
+    file(
+        name,
+        arrays.into_iter().chain([time("days since 2000-01-01", &[first, first + 1.0])]).collect(),
+    )
+}
+
+fn pair(a: Array, b: Array) -> Vec<Input> {
+    vec![days("a.nc", 0.0, [a]), days("b.nc", 2.0, [b])]
+}
+
+fn v(number: Number, items: &[f64]) -> Array {
+    vector("v", "time", number, items)
+}
+
+fn masked(number: Number, items: &[f64], fill: f64) -> Array {
+    with(v(number, items), "_FillValue", numbers(number, &[fill]))
+}
+
+fn recoded(dataset: &Dataset) -> Vec<bool> {
+    dataset.array("/v").unwrap().pieces.iter().map(|p| !p.encoding.recodes.is_empty()).collect()
+}
+
+fn assert_says(message: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| message.contains(word)), "{message}");
+}
+
+#[test]
+fn only_the_minority_is_recoded() {
+    let mut inputs =
+        pair(masked(Number::I32, &[1.0, -1.0], -1.0), masked(Number::I32, &[-9.0, 4.0], -9.0));
+    inputs.push(days("c.nc", 4.0, [masked(Number::I32, &[5.0, 6.0], -9.0)]));
+    let dataset = join(inputs, &along(&["time"]));
+    assert_eq!(floats(&dataset, "v"), [1.0, -9.0, -9.0, 4.0, 5.0, 6.0]);
+    assert_eq!(recoded(&dataset), [true, false, false]);
+}
+
+#[test]
+fn one_files_fill_value_stays_data_in_another() {
+    let inputs =
+        pair(masked(Number::U8, &[0.0, 7.0], 0.0), masked(Number::U8, &[0.0, 255.0], 255.0));
+    let dataset = join(inputs, &along(&["time"]));
+    assert_eq!(format!("{:?}", floats(&dataset, "v")), "[NaN, 7.0, 0.0, NaN]");
+    assert_eq!(dataset.array("/v").unwrap().mask(), None);
+}
+
+#[test]
+fn so_it_is_never_masked_in_a_file_too_big_to_look_into() {
+    let big = |value: f64, fill: f64| {
+        let piece =
+            Piece::filled(vec![2, 1 << 26], numbers(Number::U8, &[value]).reshaped(Vec::new()));
+        let array = Array::new("v".into(), vec!["time".into(), "x".into()], piece);
+        with(array, "_FillValue", numbers(Number::U8, &[fill]))
+    };
+    let dataset = join(pair(big(1.0, 0.0), big(0.0, 255.0)), &along(&["time"]));
+    let array = dataset.array("/v").unwrap();
+    let encoding = &array.pieces[1].encoding;
+    assert!(encoding.present(encoding.fill.clone(), &array.dtype).is_err());
+}
+
+#[test]
+fn unsigned_bytes_are_not_recoded() {
+    let signed = with(v(Number::I32, &[-1.0, 2.0]), "_Unsigned", Values::text("true"));
+    let dataset = join(pair(signed, v(Number::I32.unsigned(), &[3.0, 4.0])), &along(&["time"]));
+    assert_eq!(floats(&dataset, "v"), [u32::MAX.into(), 2.0, 3.0, 4.0]);
+    assert_eq!(recoded(&dataset), [false, false]);
+}
+
+#[test]
+fn the_last_digits_of_a_grid_may_differ_but_not_its_cells() {
+    let grid = |number, first: f64, step: f64| vector("x", "x", number, &[first, first + step]);
+    let options = along(&["time"]);
+    join(pair(grid(Number::F64, 0.1, 0.1), grid(Number::F32, 0.1, 0.1)), &options);
+    join(pair(grid(Number::F64, 0.0, 1.0), grid(Number::F64, 1e-15, 1.0)), &options);
+    // One metre is the last digit of a northing.
+    let shifted = pair(grid(Number::F32, 5e6, 1.0), grid(Number::F32, 5e6 + 1.0, 1.0));
+    assert_says(
+        &refusal(shifted, &options),
+        &["The grid differs", "5000001.0 in b.nc", "--concat x"],
+    );
+}
+
+#[test]
+fn a_step_is_a_duplicate_in_whatever_units() {
+    let a = file("a.nc", vec![time("days since 2000-01-01", &[9000.0, 9000.0 + 1.0 / 24.0])]);
+    let b = file("b.nc", vec![time("hours since 2024-08-22", &[1.0, 2.0])]);
+    assert_says(&refusal(vec![a, b], &along(&["time"])), &["overlap", "a.nc and b.nc"]);
+}
+
+#[test]
+fn the_two_gregorian_calendars_agree_only_after_the_reform() {
+    let inputs = |year: u32| {
+        let of = |name, first: f64, calendar| {
+            let time = time(&format!("days since {year}-01-01"), &[first]);
+            file(name, vec![with(time, "calendar", Values::text(calendar))])
+        };
+        vec![of("a.nc", 0.0, "gregorian"), of("b.nc", 40.0, "proleptic_gregorian")]
+    };
+    assert_eq!(floats(&join(inputs(1900), &along(&["time"])), "time"), [0.0, 40.0]);
+    assert_says(
+        &refusal(inputs(1500), &along(&["time"])),
+        &["Calendars differ", "--assume-same time"],
+    );
+}
+
+#[test]
+fn times_too_many_to_read_are_shifted_as_they_are_read() {
+    let scans = |units| {
+        let piece =
+            Piece::filled(vec![2, 1 << 22], numbers(Number::I32, &[5.0]).reshaped(Vec::new()));
+        with(
+            Array::new("v".into(), vec!["time".into(), "x".into()], piece),
+            "units",
+            Values::text(units),
+        )
+    };
+    let inputs = pair(scans("seconds since 1950-01-01"), scans("minutes since 2050-01-01"));
+    let dataset = join(inputs, &along(&["time"]));
+    let array = dataset.array("/v").unwrap();
+    let read =
+        |piece: &Piece| piece.encoding.present(piece.encoding.fill.clone(), &array.dtype).unwrap();
+    assert_eq!(array.attributes.text("units"), Some("seconds since 1950-01-01 00:00:00"));
+    assert!(read(&array.pieces[0]).same_as(&numbers(Number::I64, &[5.0])));
+    assert!(read(&array.pieces[1]).same_as(&numbers(Number::I64, &[36_525.0 * 86_400.0 + 300.0])));
+}
+
+#[test]
+fn enums_and_projections_must_mean_the_same() {
+    let options = along(&["time"]);
+    let kinds = |members: [(&str, i128); 2]| {
+        let members = members.map(|(name, value)| (name.into(), value)).into();
+        Array { dtype: DataType::Enum { base: Number::U8, members }, ..v(Number::U8, &[0.0, 1.0]) }
+    };
+    join(pair(kinds([("land", 0), ("sea", 1)]), kinds([("sea", 1), ("land", 0)])), &options);
+    let swapped = pair(kinds([("land", 0), ("sea", 1)]), kinds([("land", 1), ("sea", 0)]));
+    assert_says(&refusal(swapped, &options), &["land=0", "sea=0"]);
+
+    let crs = |zone| with(scalar("crs", 0.0), "crs_wkt", Values::text(zone));
+    assert_says(
+        &refusal(pair(crs("UTM 32N"), crs("UTM 33N")), &options),
+        &["The grid differs", "UTM 33N"],
+    );
+}
+
+#[test]
+fn a_static_field_may_have_a_file_of_its_own_but_not_be_in_only_some() {
+    let height = || vector("height", "x", Number::F32, &[1.0, 2.0]);
+    let mut inputs = pair(v(Number::F32, &[1.0, 2.0]), v(Number::F32, &[3.0, 4.0]));
+    let merged =
+        join([inputs.clone(), vec![file("fx.nc", vec![height()])]].concat(), &along(&["time"]));
+    assert_eq!(floats(&merged, "height"), [1.0, 2.0]);
+
+    inputs[0].dataset.groups[0].arrays.push(height());
+    assert_says(&refusal(inputs.clone(), &along(&["time"])), &["height", "not in b.nc"]);
+    let dropped = join(inputs, &Options { missing: Missing::Drop, ..along(&["time"]) });
+    assert!(dropped.array("/height").is_none());
+}
+
+#[test]
+fn a_file_given_twice_is_a_duplicate_even_without_a_coordinate() {
+    let inputs = vec![file("a.nc", vec![v(Number::F32, &[1.0, 2.0])]); 2];
+    assert_says(&refusal(inputs.clone(), &along(&["time"])), &["the same file"]);
+    for (overlap, length) in [(Overlap::First, 2), (Overlap::Last, 2), (Overlap::Keep, 4)] {
+        let dataset = join(inputs.clone(), &Options { overlap, ..along(&["time"]) });
+        assert_eq!(floats(&dataset, "v").len(), length);
+    }
+}
+
+#[test]
+fn made_up_dimensions_are_matched_by_position() {
+    let table = |name, dimensions: &[&str], rows: u64, items: &[f64]| {
+        file(
+            name,
+            vec![chunked(
+                "v",
+                dimensions,
+                &numbers(Number::I32, items).reshaped(vec![rows, 2]),
+                &[2, 2],
+            )],
+        )
+    };
+    let a = table("a.h5", &["phony_dim_0", "phony_dim_1"], 1, &[1.0, 2.0]);
+    let b = table("b.h5", &["phony_dim_1", "phony_dim_0"], 2, &[3.0, 4.0, 5.0, 6.0]);
+    let options = Options { order_by: Some(OrderBy::Name), ..along(&["phony_dim_0"]) };
+    assert_eq!(floats(&join(vec![a, b], &options), "v"), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+}
+
+#[test]
+fn gaps_in_even_steps_are_noted() {
+    let notes = |starts: &[f64]| {
+        let inputs = starts.iter().map(|first| days(&format!("{first}.nc"), *first, [])).collect();
+        try_join(inputs, &along(&["time"])).unwrap().1
+    };
+    assert_eq!(notes(&[0.0, 2.0, 4.0]), "");
+    assert_says(&notes(&[0.0, 2.0, 6.0]), &["1 gap", "between 2000-01-04 and 2000-01-07"]);
+}
+
+#[test]
+fn the_report_stays_short_and_holds_every_cause() {
+    let input = |index: u32| {
+        let data = (0..30).map(|n| {
+            let array = vector(&format!("v{n}"), "time", Number::F32, &[0.0, 0.0]);
+            with(
+                array,
+                "units",
+                Values::text(&format!("unit{}", char::from(b'a' + u8::from(index > n)))),
+            )
+        });
+        days(&format!("{index}.nc"), index.into(), data.chain([scalar("orbit", index.into())]))
+    };
+    let report = refusal((0..2000).map(input).collect(), &along(&["time"]));
+    assert_says(&report, &["Units differ", "overlap", "--per-file orbit", "1998 more inputs"]);
+    assert!(report.lines().count() < 20 && report.len() < 1500, "{report}");
+}
