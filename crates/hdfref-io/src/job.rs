@@ -58,6 +58,11 @@ impl<'a> Job<'a> {
         poll_fn(|_| self.store.open(location)).await.in_file(location)
     }
 
+    /// Waits for a file that is already indexed, fetching no more than its size and version need.
+    pub async fn open_indexed(self, location: &str) -> Result<Arc<dyn Opened + 'a>> {
+        poll_fn(|_| self.store.open_indexed(location)).await.in_file(location)
+    }
+
     /// Fails if the caller has asked to stop.
     pub fn check_cancelled(self) -> Result<()> {
         if self.monitor.is_cancelled() {

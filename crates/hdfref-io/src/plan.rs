@@ -63,6 +63,14 @@ pub(crate) struct Distant {
     pub(crate) route: Route,
 }
 
+/// A URL whose size and version are wanted.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Opening {
+    pub(crate) location: String,
+    /// Whether no walk will start at its front.
+    pub(crate) indexed: bool,
+}
+
 /// A range of a file: wanted, or to be requested.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {

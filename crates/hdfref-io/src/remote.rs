@@ -26,12 +26,14 @@ use self::object::Content;
 use self::pace::spread;
 use crate::blocking::Buffered;
 use crate::cache::Block;
-use crate::plan::{Distant, Route, Span};
+use crate::plan::{Distant, Opening, Route, Span};
 use crate::sources::Shared;
 use crate::{Opened, RemoteOptions, Session, Stamp, io_error, location, lock};
 
 /// Objects opened in one round. Each brings its front, so this bounds a round's bytes too.
 const MOST_OPENS: usize = 256;
+/// What opening an indexed object fetches: about what a new connection sends in its first burst.
+const INDEXED_FRONT: u64 = 12 << 10;
 
 /// What one [`Sources`](crate::Sources) keeps of the network. Until a URL is read, it is empty.
 #[derive(Default)]
@@ -49,7 +51,7 @@ enum Object {
 }
 
 enum Task {
-    Open(String),
+    Open(Opening),
     Read(Span),
 }
 
@@ -73,7 +75,7 @@ impl Shared {
 }
 
 impl Session<'_> {
-    pub(crate) fn open_url(&self, url: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+    pub(crate) fn open_url(&self, url: &str, indexed: bool) -> Poll<Result<Arc<dyn Opened + '_>>> {
         match lock(&self.sources.shared.network.objects).get(url) {
             Some(Object::Ranged(file)) => return Poll::Ready(Ok(self.handle(file.clone()))),
             Some(Object::Downloaded(path, stamp)) => {
@@ -87,29 +89,29 @@ impl Session<'_> {
         if let Some(error) = round.failures.get(url) {
             return Poll::Ready(Err(error.clone()));
         }
-        round.opens.push(url.into());
+        round.opens.push(Opening { location: url.into(), indexed });
         Poll::Pending
     }
 
     /// Makes one round's requests side by side, and waits for them all.
     pub(crate) fn fetch_from_network(
         &self,
-        mut opens: Vec<String>,
+        mut opens: Vec<Opening>,
         requests: Vec<Span>,
     ) -> Result<()> {
         if opens.is_empty() && requests.is_empty() {
             return Ok(());
         }
         opens.sort_unstable();
-        opens.dedup();
+        opens.dedup_by(|later, first| later.location == first.location);
         opens.truncate(MOST_OPENS);
         let tasks = requests.into_iter().map(Task::Read).chain(opens.into_iter().map(Task::Open));
         let (shared, client) = (self.sources.shared.clone(), self.sources.shared.client());
         let (worker, broken) = (client.clone(), Mutex::new(HashSet::new()));
         let work = move |task| match task {
-            Task::Open(location) => {
-                let opened =
-                    worker.open(&shared.url_with_secrets(&location), Route::Network.front());
+            Task::Open(Opening { location, indexed }) => {
+                let front = if indexed { INDEXED_FRONT } else { Route::Network.front() };
+                let opened = worker.open(&shared.url_with_secrets(&location), front);
                 Some(Reply::Opened(location, opened))
             }
             // Once one range of a file has failed for good, the others are not worth their retries.

@@ -11,7 +11,7 @@ use hdfref_parse::internal::{Bytes, Supply, join_all};
 use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::cache::{Block, Cache};
-use crate::plan::{Distant, Route, Span, plan};
+use crate::plan::{Distant, Opening, Route, Span, plan};
 use crate::sources::Mount;
 use crate::{Monitor, Opened, Sources, Stamp, Store, allocate, io_error, length, location, lock};
 
@@ -29,8 +29,7 @@ pub struct Session<'a> {
 }
 
 pub(crate) struct Round {
-    /// URLs whose size and version are wanted.
-    pub(crate) opens: Vec<String>,
+    pub(crate) opens: Vec<Opening>,
     wants: Vec<Span>,
     /// What the last round fetched. Unlike the shared cache, it cannot lose a block before the poll
     /// that wanted it.
@@ -118,7 +117,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn start_round(&self, opens: Vec<String>, wants: Vec<Span>) -> Result<Vec<Span>> {
+    fn start_round(&self, opens: Vec<Opening>, wants: Vec<Span>) -> Result<Vec<Span>> {
         if self.monitor.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
         }
@@ -157,6 +156,15 @@ impl<'a> Session<'a> {
         lock(&self.round).failures.entry(location.into()).or_insert(error);
     }
 
+    fn find(&self, location: &str, indexed: bool) -> Poll<Result<Arc<dyn Opened + '_>>> {
+        Poll::Ready(match self.sources.mounted(location) {
+            Some(Mount::Ready(file)) => Ok(file.clone()),
+            Some(Mount::Distant(file)) => Ok(self.handle(file.clone())),
+            None if location::is_remote(location) => return self.open_url(location, indexed),
+            None => self.sources.open_local(location),
+        })
+    }
+
     fn get(&self, file: &Arc<Distant>, range: Range<u64>) -> Poll<Result<Bytes<'static>>> {
         let mut round = lock(&self.round);
         let cached = || lock(&self.sources.shared.cache).get(file.id, &range);
@@ -178,13 +186,13 @@ impl<'a> Session<'a> {
 
 #[cfg(not(feature = "remote"))]
 impl Session<'_> {
-    fn open_url(&self, url: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+    fn open_url(&self, url: &str, _indexed: bool) -> Poll<Result<Arc<dyn Opened + '_>>> {
         Poll::Ready(Err(Error::unsupported("this build cannot read URLs")
             .in_file(&location::recordable(url))
             .with_remedy("build hdfref with the feature `remote`, or supply the bytes yourself")))
     }
 
-    fn fetch_from_network(&self, _opens: Vec<String>, _requests: Vec<Span>) -> Result<()> {
+    fn fetch_from_network(&self, _opens: Vec<Opening>, _requests: Vec<Span>) -> Result<()> {
         Ok(())
     }
 }
@@ -202,12 +210,11 @@ fn concatenate(parts: Vec<Bytes<'static>>, length: u64) -> Result<Bytes<'static>
 
 impl Store for Session<'_> {
     fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
-        Poll::Ready(match self.sources.mounted(location) {
-            Some(Mount::Ready(file)) => Ok(file.clone()),
-            Some(Mount::Distant(file)) => Ok(self.handle(file.clone())),
-            None if location::is_remote(location) => return self.open_url(location),
-            None => self.sources.open_local(location),
-        })
+        self.find(location, false)
+    }
+
+    fn open_indexed(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+        self.find(location, true)
     }
 }
 

@@ -27,4 +27,10 @@ pub trait Opened: Supply + Send {
 pub trait Store: Sync {
     /// The file at `location`. `Pending` means "noted as wanted", as in [`Supply::get`].
     fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>>;
+
+    /// As [`open`](Self::open), for a caller who knows where its bytes lie and so has no use for
+    /// the file's front.
+    fn open_indexed(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
+        self.open(location)
+    }
 }

@@ -34,7 +34,7 @@ impl Source {
     ///
     /// The modification time is left out, because copying an archive changes it.
     pub async fn open<'a>(&self, job: Job<'a>) -> Result<Arc<dyn Opened + 'a>> {
-        let file = job.open(&self.location).await?;
+        let file = job.open_indexed(&self.location).await?;
         let now = file.stamp();
         let cause = match (self.size, &self.etag, &now.etag) {
             (Some(size), ..) if size != now.size => {

@@ -1,15 +1,16 @@
 //! Servers that are slow, busy, broken or changing.
 
+use std::future::poll_fn;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{park, sleep};
 use std::time::Duration;
 
-use hdfref_io::{Monitor, RemoteOptions};
+use hdfref_io::{Monitor, RemoteOptions, Store};
 use hdfref_parse::ErrorKind;
 
 use crate::server::{Reply, Request, SIZE, Server, content};
-use crate::{Notes, SPANS, options, read, read_watched};
+use crate::{Notes, SPANS, options, read, read_watched, sources};
 
 type Answer = fn(&Request) -> Reply;
 
@@ -21,6 +22,15 @@ fn neighbours_share_a_request_and_requests_a_connection() {
     let [open, rest] = &server.requests()[..] else { panic!("{:?}", server.requests()) };
     assert_eq!((&*open.target, rest.header("if-match")), ("/a%20%C3%A9.nc", "\"one\""));
     assert_eq!(open.client_port, rest.client_port);
+}
+
+#[test]
+fn an_indexed_object_opens_without_its_front() {
+    let server = Server::start(Request::serve);
+    let session = sources(options(&[])).session();
+    let file = session.block_on(poll_fn(|_| session.open_indexed(&server.url))).unwrap();
+    assert_eq!(file.stamp().size, SIZE);
+    assert!(server.requests()[0].range().end < 20_000);
 }
 
 #[test]
