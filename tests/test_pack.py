@@ -17,7 +17,7 @@ SKY = {"clear": 0, "cloudy": 1, "unknown": 255}
 
 
 def write_dimensions(file):
-    for name, length in {"time": None, "y": 6, "x": 5, "letters": 3, "spare": 7}.items():
+    for name, length in {"time": None, "y": 6, "letters": 3, "spare": 7, "x": 5}.items():
         file.createDimension(name, length)
     file.createVariable("time", "f8", ("time",))[:] = np.arange(5)
     file.createVariable("x", "S1", ("x", "letters"))[:] = np.full((5, 3), b"q")
@@ -46,7 +46,7 @@ def write_types(file):
     file.createVariable("pairs", file.createCompoundType(PAIR, "pair_t"), ("y",))[:] = pairs
     ragged = file.createVariable("ragged", file.createVLType("i2", "row_t"), ("y",))
     names = file.createVariable("names", str, ("time",), fill_value="nobody")
-    for i in range(4):
+    for i in range(5):
         ragged[i] = np.arange(i, dtype="i2")
         names[i] = "é" * i
     file.setncattr_string("authors", ["one", "two"])
@@ -241,27 +241,29 @@ def append_to_rich(file):
     file.createGroup("added").note = "new"
 
 
-def append_to_crowded(file):
-    for i in range(1, 690):
-        file.delncattr(f"a{-i}")
-    file.setncatts({f"b{i}": "text" * i for i in range(1100)})
-    file["v0"].delncattr("text")
-    file["v0"].setncatts({"more": np.arange(20_000), "small": 1})
-    for i in range(100):
-        file.createVariable(f"w{i}", "i2", ("x",))[:] = i
-        file.renameVariable(f"v{-i - 1}", f"renamed{i}")
-
-
-@pytest.mark.parametrize(
-    ("source", "append"), [("rich", append_to_rich), ("crowded", append_to_crowded)]
-)
-def test_libhdf5_appends_as_it_does_to_the_input(pack, request, source, append):
-    source = request.getfixturevalue(source)
-    packed = pack(source)
-    for path in (source, packed):
+def test_netcdf4_appends_as_it_does_to_the_input(pack, rich):
+    packed = pack(rich)
+    for path in (rich, packed):
         with netCDF4.Dataset(path, "a") as file:
-            append(file)
-    assert through_netcdf4(packed) == through_netcdf4(source)
+            append_to_rich(file)
+    assert through_netcdf4(packed) == through_netcdf4(rich)
+
+
+def test_libhdf5_adds_to_and_takes_from_dense_storage(pack, crowded):
+    def edited(path):
+        with h5py.File(path, "a") as file:
+            for i in range(1, 690):
+                del file.attrs[f"a{-i}"], file[f"v{-i}"]
+            file.attrs.update({f"b{i}": np.arange(i) for i in range(1, 700)})
+            file.update({f"w{i}": file["v0"] for i in range(700)})
+            del file["v0"].attrs["text"]
+            file["v0"].attrs.update({"more": np.arange(20_000), "small": 1})
+        with h5py.File(path) as file:
+            attributes = {**file.attrs, **file["w9"].attrs}
+            own = {name: plain(value) for name, value in attributes.items() if name.islower()}
+            return list(own.items()), list(file)
+
+    assert edited(pack(crowded)) == edited(crowded)
 
 
 def test_libhdf5_fills_and_extends_a_deep_chunk_index(pack, tmp_path):

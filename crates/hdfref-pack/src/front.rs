@@ -75,9 +75,11 @@ impl<'a> Writer<'a> {
         let schema = self.schema;
         let mut members = vec![Vec::new(); schema.groups.len()];
         let mut found = self.known.clone();
-        let types = self.named_types()?;
-        for (named, address) in schema.types.iter().zip(&types) {
-            members[named.group].push((named.name.clone(), *address));
+        // NetCDF matches a variable to its named type by comparing the two.
+        for named in &schema.types {
+            let messages = vec![Message::datatype(&datatype::encode(&named.dtype))];
+            let address = header::object(&mut self.image, messages, Vec::new())?;
+            members[named.group].push((named.name.clone(), address));
         }
         for (id, dimension) in
             schema.dimensions.iter().enumerate().filter(|(_, it)| it.variable.is_none())
@@ -87,7 +89,7 @@ impl<'a> Writer<'a> {
         }
         for (index, (variable, data)) in schema.variables.iter().zip(data).enumerate() {
             let path = schema.groups[variable.group].source.path_of(&variable.array.name);
-            let address = self.variable(variable, &types, *data).in_object(&path)?;
+            let address = self.variable(variable, *data).in_object(&path)?;
             found.variables[index] = address;
             if variable.is_scale {
                 found.scales[variable.dimensions[0]] = address;
@@ -118,21 +120,6 @@ impl<'a> Writer<'a> {
         Ok(address)
     }
 
-    fn named_types(&mut self) -> Result<Vec<u64>> {
-        let mut references = vec![1; self.schema.types.len()];
-        self.schema
-            .variables
-            .iter()
-            .filter_map(|it| it.named_type)
-            .for_each(|named| references[named] += 1);
-        let write = |(named, references): (&crate::schema::NamedType, u64)| {
-            let mut messages = vec![Message::datatype(&datatype::encode(&named.dtype))];
-            messages.extend((references > 1).then(|| Message::reference_count(references)));
-            header::object(&mut self.image, messages, Vec::new())
-        };
-        self.schema.types.iter().zip(references).map(write).collect()
-    }
-
     /// The dataset without values that stands for a dimension without a variable.
     fn bare_dimension(&mut self, id: usize, dimension: &Dimension) -> Result<u64> {
         let Dimension { length, is_unlimited, .. } = *dimension;
@@ -152,7 +139,7 @@ impl<'a> Writer<'a> {
         header::object(&mut self.image, messages, attributes)
     }
 
-    fn variable(&mut self, variable: &Variable<'_>, types: &[u64], data: u64) -> Result<u64> {
+    fn variable(&mut self, variable: &Variable<'_>, data: u64) -> Result<u64> {
         let Variable { array, storage, .. } = variable;
         let layout = &storage.layout;
         let is_set = layout.dtype.is_text() || layout.fill.bytes.iter().any(|byte| *byte != 0);
@@ -161,10 +148,7 @@ impl<'a> Writer<'a> {
         let fill = is_set.then(|| self.heap.store(&layout.fill)).transpose()?;
         let mut messages = vec![
             Message::dataspace(&array.shape, &self.maximum_shape(variable)),
-            match variable.named_type {
-                Some(named) => Message::named_type(types[named]),
-                None => Message::datatype(&datatype::encode(&layout.dtype)),
-            },
+            Message::datatype(&datatype::encode(&layout.dtype)),
             Message::fill(fill.as_deref(), !storage.is_contiguous),
             match storage.index() {
                 Some(index) => Message::chunked(data, &index.chunk_shape, index.element_size),

@@ -8,7 +8,6 @@ use super::header::Named;
 /// The most bytes in a message that lies in a header, with room for the fields around a value.
 pub(crate) const LARGEST_MESSAGE: usize = 65_500;
 const CONSTANT: u64 = 0x01;
-const SHARED: u64 = 0x02;
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind {
@@ -22,7 +21,6 @@ pub(super) enum Kind {
     Pipeline = 0x0b,
     Attribute = 0x0c,
     AttributeInfo = 0x15,
-    ReferenceCount = 0x16,
 }
 
 pub(crate) struct Message {
@@ -48,18 +46,6 @@ impl Message {
 
     pub(crate) fn datatype(encoded: &[u8]) -> Self {
         Self { flags: CONSTANT, ..Self::new(Kind::Datatype, Fields::new(encoded)) }
-    }
-
-    /// Points at the named type at `address`.
-    pub(crate) fn named_type(address: u64) -> Self {
-        let (version, is_committed) = (2, 2);
-        let body = Fields::new(&[version, is_committed]).u64(address);
-        Self { flags: CONSTANT | SHARED, ..Self::new(Kind::Datatype, body) }
-    }
-
-    /// How many links and datasets point at this object.
-    pub(crate) fn reference_count(count: u64) -> Self {
-        Self::new(Kind::ReferenceCount, Fields::new(&[0]).u32(count))
     }
 
     /// What unwritten elements hold: `value`, else zeros.

@@ -15,7 +15,7 @@ use hdfref_parse::{Error, Result};
 
 use self::attributes::Owner;
 pub(crate) use self::dimensions::Dimension;
-pub(crate) use self::types::NamedType;
+use self::types::NamedType;
 use crate::hdf5::MOST_AXES;
 use crate::storage::Storage;
 
@@ -55,7 +55,6 @@ pub(crate) struct Variable<'a> {
     pub(crate) dimensions: Vec<usize>,
     /// Whether it stands for its first dimension too.
     pub(crate) is_scale: bool,
-    pub(crate) named_type: Option<usize>,
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) storage: Storage,
 }
@@ -147,7 +146,7 @@ impl<'a> Schema<'a> {
         let first = dimensions.first().map(|first| &mut self.dimensions[*first]);
         let labelled = first.filter(|first| first.group == group && first.name == array.name);
         let is_scale = labelled.map(|first| first.variable = Some(self.variables.len())).is_some();
-        let named_type = self.require_type(group, &dtype, array.type_name.as_deref(), &array.name);
+        self.require_type(group, &dtype, array.type_name.as_deref(), &array.name);
         let owner = Owner { file, path: &path, name: &array.name, group, is_scale };
         let attributes = self.attributes(job, &owner, &with_matching_mask(&array, &dtype));
         let link = array.name.clone();
@@ -157,7 +156,6 @@ impl<'a> Schema<'a> {
             link,
             dimensions,
             is_scale,
-            named_type,
             attributes,
             storage,
         });

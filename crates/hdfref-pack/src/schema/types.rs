@@ -70,7 +70,7 @@ fn check(dtype: &DataType) -> Result<()> {
 }
 
 impl Schema<'_> {
-    /// The named type for `dtype` in `group`, unless it is atomic.
+    /// Sees to it that `group` has a named type for `dtype` in view, unless it is atomic.
     ///
     /// One without a `name` is called after its `user`.
     pub(super) fn require_type(
@@ -79,9 +79,9 @@ impl Schema<'_> {
         dtype: &DataType,
         name: Option<&str>,
         user: &str,
-    ) -> Option<usize> {
+    ) {
         match dtype {
-            DataType::Number(_) | DataType::FixedString(_) | DataType::String => return None,
+            DataType::Number(_) | DataType::FixedString(_) | DataType::String => return,
             DataType::Array { item, .. } => return self.require_type(group, item, None, user),
             DataType::Sequence(item) => {
                 self.require_type(group, item, None, &format!("{user}_item"));
@@ -109,6 +109,5 @@ impl Schema<'_> {
         if let Some(name) = name {
             (named.name, named.is_made_up) = (name.into(), false);
         }
-        Some(index)
     }
 }
