@@ -1,4 +1,4 @@
-"""`pack` writes files that libhdf5 and NetCDF's readers see as they see the inputs, and can append to."""
+"""Readers see in a packed file what they see in its inputs, and libhdf5 can append to it."""
 
 import json
 import shutil
