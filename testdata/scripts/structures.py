@@ -50,7 +50,7 @@ def sparse(file: h5py.File, name: str, length: int, at: list[int], **options: An
 
 
 def chunk_indexes(file: h5py.File) -> None:
-    layouts = {
+    layouts: dict[str, dict[str, Any]] = {
         "single": {"chunks": (7, 5)},
         "fixed": {"chunks": (2, 2), "maxshape": (9, 12)},
         "extensible": {"chunks": (1, 2), "maxshape": (None, 8)},
@@ -192,7 +192,7 @@ def odd_numbers(file: h5py.File) -> None:
         call("H5Iinc_ref", vax)
     with_type(file, "long_double", h5t.NATIVE_LDOUBLE, floats)
     with_type(file, "quadruple", h5t.IEEE_F128BE, floats)
-    file["half"] = np.float16([0.5, -2, 6e-8])
+    file["half"] = np.array([0.5, -2, 6e-8], "f2")
 
 
 def write_types() -> None:
@@ -260,7 +260,7 @@ def unlimited_virtual(file: h5py.File) -> None:
 def write_virtual() -> None:
     other = h5py.VirtualSource("earliest.h5", "a/chunked", (5, 3))
     own = h5py.VirtualSource(".", "own", (5, 3))
-    mappings = {
+    mappings: dict[str, tuple[tuple[int, ...], list[Any]]] = {
         "stacked": ((3, 5, 3), [(0, other), (2, own)]),
         "overlapping": ((8, 4), [(np.s_[:5, :3], other), (np.s_[3:7, 2:], own[1:, 1:])]),
         "strided": ((10, 3), [(np.s_[::2], other), (np.s_[1:6:2], other[::2])]),
@@ -280,10 +280,14 @@ def write_virtual() -> None:
 
 
 def write_netcdf3() -> None:
-    formats = {"classic": "CLASSIC", "offset64": "64BIT_OFFSET", "cdf5": "64BIT_DATA"}
+    formats: dict[str, Any] = {
+        "classic": "NETCDF3_CLASSIC",
+        "offset64": "NETCDF3_64BIT_OFFSET",
+        "cdf5": "NETCDF3_64BIT_DATA",
+    }
     for name, kind in formats.items():
-        with netCDF4.Dataset(f"{name}.nc", "w", format=f"NETCDF3_{kind}") as file:
-            file.setncatts({"title": "odd", "pair": np.float32([1.5, 2])})
+        with netCDF4.Dataset(f"{name}.nc", "w", format=kind) as file:
+            file.setncatts({"title": "odd", "pair": np.array([1.5, 2], "f4")})
             file.createDimension("time", None)
             file.createDimension("x", 3)
             file.createVariable("fixed", "u8" if name == "cdf5" else "f8", ("x",))[:] = ramp(3)
@@ -337,7 +341,7 @@ def chunks_of(dataset: h5py.Dataset) -> list[Any]:
 
 def describe(item: Any, path: str, seen: set[Any]) -> Iterator[dict[str, Any]]:
     """An entry for each link. An object's second name gives only its kind."""
-    entry = {"path": path or "/", "kind": type(item).__name__.lower()}
+    entry: dict[str, Any] = {"path": path or "/", "kind": type(item).__name__.lower()}
     if item in seen:
         yield entry
         return
@@ -375,8 +379,8 @@ def write_expected(path: Path) -> None:
     else:
         # libhdf5 has to write to read the fill value of strings, so it gets a copy.
         copy = {"mode": "r+", "driver": "core", "backing_store": False}
-        options = {"left_open": {"swmr": True}, "types": copy}.get(path.stem, {})
-        with h5py.File(twin, **options) as file:
+        options: dict[str, dict[str, Any]] = {"left_open": {"swmr": True}, "types": copy}
+        with h5py.File(twin, **options.get(path.stem, {})) as file:
             entries = list(describe(file["/"], "", set()))
     lines = ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries)
     path.with_suffix(".json").write_text(f"[\n{lines}\n]\n")

@@ -1,5 +1,7 @@
 //! Places and widths in a file, and arithmetic on numbers that came from one.
 
+use alloc::format;
+
 use crate::{Error, Result};
 
 /// A place in the file, counted from its first byte, so past any user block.
@@ -27,6 +29,22 @@ pub struct Span {
     pub address: Address,
     /// How many bytes it has.
     pub length: u64,
+}
+
+impl Span {
+    /// Fails unless a file of `size` bytes holds all of it.
+    #[inline]
+    pub(crate) fn check_within(self, size: u64) -> Result<()> {
+        if self.address.plus(self.length).0 > size { Err(self.outside(size)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn outside(self, size: u64) -> Error {
+        let (start, length) = (self.address.0, self.length);
+        Error::corrupt(format!(
+            "{length} bytes at byte {start} lie outside the file ({size} bytes)"
+        ))
+    }
 }
 
 /// How a file writes its addresses and lengths.
@@ -82,7 +100,7 @@ pub(crate) fn bytes_to_hold(value: u64) -> u8 {
 /// The exponent of `value`, a field called `what` that must be a power of two.
 pub(crate) fn exact_log2(what: &str, value: u64) -> Result<u32> {
     if !value.is_power_of_two() {
-        return Err(Error::corrupt(alloc::format!("{what} is {value}, not a power of two")));
+        return Err(Error::corrupt(format!("{what} is {value}, not a power of two")));
     }
     Ok(value.ilog2())
 }

@@ -85,6 +85,11 @@ impl<'b> Node<'b> {
         self.entries.chunks_exact(self.tree.entry_size()).map(move |entry| entry.split_at(key_size))
     }
 
+    /// The same, end to end.
+    pub(crate) fn entry_bytes(&self) -> &'b [u8] {
+        self.entries
+    }
+
     /// The key after each child.
     pub(crate) fn upper_keys(&self) -> impl Iterator<Item = &'b [u8]> + use<'b> {
         self.entries().skip(1).map(|(key, _)| key).chain([self.last_key])

@@ -176,8 +176,10 @@ impl<'a> ObjectHeader<'a> {
     /// The first message of one kind, followed to where it is kept if it is shared.
     pub async fn get(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Option<Message<'a>>> {
         match self.find(kind) {
-            Some(message) => shared::resolve(reader, message.clone()).await.map(Some),
-            None => Ok(None),
+            Some(message) if message.shared => {
+                shared::resolve(reader, message.clone()).await.map(Some)
+            }
+            found => Ok(found.cloned()),
         }
     }
 

@@ -62,6 +62,7 @@ impl<'a> Input<'a> {
     }
 
     /// The next `count` bytes, which are padded to a multiple of `unit`.
+    #[inline]
     pub fn take_padded(&mut self, count: u64, unit: u64) -> Result<&'a [u8]> {
         let bytes = self.take(count)?;
         self.skip(
@@ -179,7 +180,7 @@ impl<'a> Input<'a> {
 }
 
 /// A little-endian integer of any width whose value fits in 64 bits.
-#[inline]
+#[inline(always)]
 pub(crate) fn uint(bytes: &[u8]) -> Result<u64> {
     match bytes.split_first_chunk::<8>() {
         Some((low, high)) if high.iter().all(|byte| *byte == 0) => Ok(LittleEndian::read_u64(low)),
@@ -194,7 +195,7 @@ pub(crate) fn uint(bytes: &[u8]) -> Result<u64> {
 }
 
 /// Like [`uint`], but `None` where all bits are set.
-#[inline]
+#[inline(always)]
 pub(crate) fn defined(bytes: &[u8]) -> Result<Option<u64>> {
     match bytes.first_chunk::<8>() {
         Some(&[0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff]) => Ok(None),

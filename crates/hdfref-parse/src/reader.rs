@@ -96,18 +96,7 @@ impl<'a> Reader<'a> {
     /// Fails unless the file holds all of `span`.
     #[inline]
     pub fn check_within(&self, span: Span) -> Result<()> {
-        if span.address.plus(span.length).0 > self.size {
-            return Err(self.outside(span));
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn outside(&self, Span { address, length }: Span) -> Error {
-        let (start, size) = (address.0, self.size);
-        Error::corrupt(format!(
-            "{length} bytes at byte {start} lie outside the file ({size} bytes)"
-        ))
+        span.check_within(self.size)
     }
 
     fn locate(&self, span: Span) -> Result<Range<u64>> {

@@ -2,24 +2,17 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::order::Order;
 use super::region::Region;
 use super::trees::coordinates;
 use super::{Chunk, Grid};
-use crate::address::Address;
+use crate::address::{Address, Span};
 use crate::btree1::Node;
 use crate::input::{defined, ends_early, uint};
 use crate::reader::Reader;
 use crate::{Error, Result};
-
-/// Where a chunk is stored.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub(super) address: Address,
-    pub(super) length: u64,
-    pub(super) mask: u32,
-}
 
 /// The position that a listing has reached.
 #[derive(Clone, Debug)]
@@ -36,6 +29,19 @@ impl Cursor {
     }
 }
 
+/// The checked contents of one leaf of an index.
+#[derive(Clone, Copy)]
+pub(super) enum Entries<'e> {
+    Single(Span, u32),
+    /// These places of a dataset whose chunks all lie in order from an address.
+    Implicit(&'e Order, Address, &'e Range<u64>),
+    BTree1(&'e Node<'e>),
+    /// Records of this size.
+    BTree2(&'e [u8], u16),
+    /// Entries of this size, from this place on.
+    Array(&'e Order, &'e [u8], u8, u64),
+}
+
 pub(super) struct Decoder<'d, 'a, F> {
     pub(super) reader: &'d Reader<'a>,
     pub(super) grid: &'d Grid,
@@ -45,20 +51,80 @@ pub(super) struct Decoder<'d, 'a, F> {
 }
 
 impl<F: FnMut(Chunk<'_>)> Decoder<'_, '_, F> {
+    /// Gives the sink the chunks of `entries`.
+    pub(super) fn decode(&mut self, entries: Entries<'_>) -> Result<()> {
+        // With the rank and the width as constants, the loops over axes and bytes are unrolled.
+        match (self.grid.counts.len(), self.reader.widths().offset) {
+            (1, 8) => self.sized(1, 8)?.decode(entries),
+            (2, 8) => self.sized(2, 8)?.decode(entries),
+            (3, 8) => self.sized(3, 8)?.decode(entries),
+            (4, 8) => self.sized(4, 8)?.decode(entries),
+            (rank, width) => self.sized(rank, width.into())?.decode(entries),
+        }
+    }
+
+    #[inline(always)]
+    fn sized(&mut self, rank: usize, width: usize) -> Result<Loop<'_, F>> {
+        Ok(Loop {
+            position: self.cursor.position.get_mut(..rank).ok_or_else(ends_early)?,
+            origin: self.cursor.origin.get_mut(..rank).ok_or_else(ends_early)?,
+            started: &mut self.cursor.started,
+            counts: self.grid.counts.get(..rank).ok_or_else(ends_early)?,
+            shape: self.grid.chunk_shape.get(..rank).ok_or_else(ends_early)?,
+            chunk_size: self.grid.chunk_size,
+            width,
+            base: Address(self.reader.widths().base),
+            file_size: self.reader.size(),
+            region: self.region,
+            sink: self.sink,
+        })
+    }
+}
+
+/// All that the loop over one leaf needs, where the compiler can keep it in registers.
+struct Loop<'l, F> {
+    position: &'l mut [u64],
+    origin: &'l mut [u64],
+    started: &'l mut bool,
+    counts: &'l [u64],
+    shape: &'l [u64],
+    chunk_size: u64,
+    /// Bytes of an address.
+    width: usize,
+    base: Address,
+    file_size: u64,
+    region: Option<&'l Region>,
+    sink: &'l mut F,
+}
+
+impl<F: FnMut(Chunk<'_>)> Loop<'_, F> {
+    #[inline(always)]
+    fn decode(mut self, entries: Entries<'_>) -> Result<()> {
+        match entries {
+            Entries::Single(span, mask) => self.emit(span, mask),
+            Entries::Implicit(order, start, places) => self.implicit(order, start, places.clone()),
+            Entries::BTree1(node) => self.btree1(node),
+            Entries::BTree2(records, size) => self.btree2(records, size.into()),
+            Entries::Array(order, entries, size, first) => {
+                self.array(order, entries, size.into(), first)
+            }
+        }
+    }
+
     /// Hands over the chunk at the cursor. One outside the dataset is left over from a shrink, or
     /// belongs to a write that has not finished.
     #[inline(always)]
-    pub(super) fn emit(&mut self, Place { address, length, mask }: Place) -> Result<()> {
-        let position = &self.cursor.position[..];
-        if position.iter().zip(&self.grid.counts).all(|(at, count)| at < count)
+    fn emit(&mut self, span: Span, mask: u32) -> Result<()> {
+        let (position, shape) = (&*self.position, self.shape);
+        if position.iter().zip(self.counts).all(|(at, count)| at < count)
             && self.region.is_none_or(|region| region.contains(position))
         {
-            self.reader.check_within(address.span(length))?;
+            span.check_within(self.file_size)?;
             (self.sink)(Chunk {
                 position,
-                shape: &self.grid.chunk_shape,
-                offset: address.0,
-                length,
+                shape,
+                offset: span.address.0,
+                length: span.length,
                 mask,
             });
         }
@@ -68,36 +134,35 @@ impl<F: FnMut(Chunk<'_>)> Decoder<'_, '_, F> {
     /// Keys must rise, so that no chunk is listed twice and none hides from a lookup.
     #[inline(always)]
     fn check_order(&mut self, rose: Option<bool>) -> Result<()> {
-        if core::mem::replace(&mut self.cursor.started, true) && rose != Some(true) {
+        if core::mem::replace(self.started, true) && rose != Some(true) {
             return Err(Error::corrupt("its chunks are out of order"));
         }
         Ok(())
     }
 
+    /// Hands over an entry: an address, followed by a size and a mask where there are filters.
     #[inline(always)]
-    fn address(&self, stored: &[u8]) -> Result<Option<Address>> {
-        Ok(defined(stored)?.map(|stored| Address(self.reader.widths().base).plus(stored)))
-    }
-
-    /// An address, followed by a size and a filter mask where there are filters.
-    #[inline(always)]
-    fn place(&self, entry: &[u8]) -> Result<Option<Place>> {
-        let (address, rest) =
-            entry.split_at_checked(self.reader.widths().offset.into()).ok_or_else(ends_early)?;
+    fn emit_entry(&mut self, entry: &[u8]) -> Result<()> {
+        let (address, rest) = entry.split_at_checked(self.width).ok_or_else(ends_early)?;
+        let Some(address) = defined(address)? else {
+            return Ok(());
+        };
         let (length, mask) = match rest.split_last_chunk() {
             Some((length, mask)) => (uint(length)?, u32::from_le_bytes(*mask)),
-            None => (self.grid.chunk_size, 0),
+            None => (self.chunk_size, 0),
         };
-        Ok(self.address(address)?.map(|address| Place { address, length, mask }))
+        self.emit(self.base.plus(address).span(length), mask)
     }
 
-    pub(super) fn btree1_leaf(&mut self, node: &Node<'_>) -> Result<()> {
-        for (key, child) in node.entries() {
+    #[inline(always)]
+    fn btree1(&mut self, node: &Node<'_>) -> Result<()> {
+        let key_size = self.position.len().saturating_add(2).saturating_mul(8);
+        for entry in node.entry_bytes().chunks_exact(key_size.saturating_add(self.width)) {
+            let (key, child) = entry.split_at(key_size);
             let (&[a, b, c, d, mask @ ..], origin) =
                 key.split_first_chunk::<8>().ok_or_else(ends_early)?;
-            let Cursor { position, origin: known, .. } = &mut *self.cursor;
             let mut rose = None;
-            let axes = position.iter_mut().zip(known).zip(&self.grid.chunk_shape);
+            let axes = self.position.iter_mut().zip(&mut *self.origin).zip(self.shape);
             for (((at, known), chunk), start) in axes.zip(coordinates(origin)) {
                 if start != *known {
                     rose = rose.or(Some(start > *known));
@@ -107,66 +172,47 @@ impl<F: FnMut(Chunk<'_>)> Decoder<'_, '_, F> {
                 }
             }
             self.check_order(rose)?;
-            if let Some(address) = self.address(child)? {
+            if let Some(address) = defined(child)? {
                 let length = u32::from_le_bytes([a, b, c, d]).into();
-                self.emit(Place { address, length, mask: u32::from_le_bytes(mask) })?;
+                self.emit(self.base.plus(address).span(length), u32::from_le_bytes(mask))?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn btree2_records(&mut self, records: &[u8], record_size: u16) -> Result<()> {
-        let place_size =
-            usize::from(record_size).saturating_sub(self.grid.counts.len().saturating_mul(8));
-        for record in records.chunks_exact(record_size.into()) {
-            let (place, position) = record.split_at(place_size);
+    #[inline(always)]
+    fn btree2(&mut self, records: &[u8], record_size: usize) -> Result<()> {
+        let position_size = self.position.len().saturating_mul(8);
+        let entry_size = record_size.checked_sub(position_size).ok_or_else(ends_early)?;
+        for record in records.chunks_exact(record_size) {
+            let (entry, position) = record.split_at(entry_size);
             let mut rose = None;
-            for (at, new) in self.cursor.position.iter_mut().zip(coordinates(position)) {
+            for (at, new) in self.position.iter_mut().zip(coordinates(position)) {
                 rose = rose.or((new != *at).then_some(new > *at));
                 *at = new;
             }
             self.check_order(rose)?;
-            if let Some(place) = self.place(place)? {
-                self.emit(place)?;
-            }
+            self.emit_entry(entry)?;
         }
         Ok(())
     }
 
-    /// The `entries` of an array, from the place `first` on.
-    pub(super) fn array_entries(
-        &mut self,
-        order: &Order,
-        first: u64,
-        entries: &[u8],
-        size: u8,
-    ) -> Result<()> {
-        order.locate(first, &mut self.cursor.position);
-        for entry in entries.chunks_exact(size.into()) {
-            if let Some(place) = self.place(entry)? {
-                self.emit(place)?;
-            }
-            order.advance(&mut self.cursor.position);
+    #[inline(always)]
+    fn array(&mut self, order: &Order, entries: &[u8], size: usize, first: u64) -> Result<()> {
+        order.locate(first, self.position);
+        for entry in entries.chunks_exact(size) {
+            self.emit_entry(entry)?;
+            order.advance(self.position);
         }
         Ok(())
     }
 
-    /// The chunks at `places` of a dataset whose chunks all lie in order from `start`.
-    pub(super) fn implicit(
-        &mut self,
-        order: &Order,
-        start: Address,
-        places: core::ops::Range<u64>,
-    ) -> Result<()> {
-        order.locate(places.start, &mut self.cursor.position);
-        let length = self.grid.chunk_size;
+    #[inline(always)]
+    fn implicit(&mut self, order: &Order, start: Address, places: Range<u64>) -> Result<()> {
+        order.locate(places.start, self.position);
         for place in places {
-            self.emit(Place {
-                address: start.plus(place.saturating_mul(length)),
-                length,
-                mask: 0,
-            })?;
-            order.advance(&mut self.cursor.position);
+            self.emit(start.plus(place.saturating_mul(self.chunk_size)).span(self.chunk_size), 0)?;
+            order.advance(self.position);
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 mod decode;
 mod extensible_array;
 mod fixed_array;
+mod leaves;
 mod order;
 mod pages;
 mod region;
@@ -15,23 +16,20 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use decode::{Cursor, Decoder, Place};
+use decode::{Cursor, Decoder};
+use leaves::{IMPLICIT_BATCH, Leaves};
 use order::Order;
-use pages::Page;
 use region::Region;
 pub use region::Stride;
 
-use crate::address::{Address, Span, product};
-use crate::btree1::{self, BTree1};
-use crate::btree2::{self, BTree2, Run};
+use crate::address::{Address, product};
+use crate::btree1::BTree1;
+use crate::btree2::BTree2;
 use crate::dataset::DatasetHeader;
 use crate::error::Locate;
 use crate::message::{ChunkedLayout, IndexKind, Layout};
 use crate::reader::Reader;
 use crate::{Error, Result};
-
-/// Chunks that an implicit index gives at a time.
-const IMPLICIT_BATCH: u16 = 4096;
 
 /// One stored chunk of a dataset.
 #[derive(Clone, Copy, Debug)]
@@ -82,17 +80,6 @@ struct Grid {
     counts: Vec<u64>,
     /// Bytes of a chunk before any filter.
     chunk_size: u64,
-}
-
-/// The lowest parts of an index, which hold its entries.
-#[derive(Clone, Debug)]
-enum Leaves {
-    None,
-    Single(Span, u32),
-    Implicit(Order, Address, Vec<Range<u64>>),
-    BTree1(BTree1, Vec<Span>),
-    BTree2(BTree2, Vec<Run>),
-    Array(Order, u8, Vec<Page>),
 }
 
 /// A listing of chunks that can stop and go on. It borrows nothing.
@@ -218,19 +205,9 @@ impl ChunkListing {
         &self.grid.counts
     }
 
-    /// Whether chunks come in row-major order. In any order, none comes twice.
-    pub fn is_row_major(&self) -> bool {
-        !matches!(&self.leaves, Leaves::Array(order, ..) if !order.is_row_major())
-    }
-
     /// Whether all chunks have been given.
     pub fn is_done(&self) -> bool {
         self.remaining.is_empty()
-    }
-
-    /// No more chunks than this are left. The leaves have not been read, so it may be far too many.
-    pub fn most_left(&self) -> u64 {
-        self.remaining.clone().map(|leaf| self.leaves.capacity(leaf)).fold(0, u64::saturating_add)
     }
 
     /// Gives `sink` the next chunks, and stops once it may have had `enough` of them.
@@ -247,90 +224,6 @@ impl ChunkListing {
             leaves.decode(remaining.clone(), &mut decoder).await?;
             given = given.saturating_add(leaves.capacity(remaining.start));
             remaining.next();
-        }
-        Ok(())
-    }
-}
-
-impl Leaves {
-    fn len(&self) -> usize {
-        match self {
-            Self::None => 0,
-            Self::Single(..) => 1,
-            Self::Implicit(.., batches) => batches.len(),
-            Self::BTree1(_, spans) => spans.len(),
-            Self::BTree2(_, runs) => runs.len(),
-            Self::Array(.., pages) => pages.len(),
-        }
-    }
-
-    /// The most chunks that one leaf holds.
-    fn capacity(&self, leaf: usize) -> u64 {
-        match self {
-            Self::None | Self::Single(..) => 1,
-            Self::Implicit(..) => IMPLICIT_BATCH.into(),
-            Self::BTree1(tree, _) => tree.capacity,
-            Self::BTree2(_, runs) => runs.get(leaf).map_or(0, |run| run.count),
-            Self::Array(.., pages) => pages.get(leaf).map_or(0, |page| page.count),
-        }
-    }
-
-    /// Decodes the first of the leaves `due`.
-    async fn decode<F: FnMut(Chunk<'_>)>(
-        &self,
-        due: Range<usize>,
-        decoder: &mut Decoder<'_, '_, F>,
-    ) -> Result<()> {
-        let reader = decoder.reader;
-        match self {
-            Self::None => {}
-            Self::Single(Span { address, length }, mask) => {
-                decoder.emit(Place { address: *address, length: *length, mask: *mask })?;
-            }
-            Self::Implicit(order, start, batches) => {
-                reader.charge(IMPLICIT_BATCH.into())?;
-                decoder.implicit(
-                    order,
-                    *start,
-                    batches.get(due.start).cloned().unwrap_or_default(),
-                )?;
-            }
-            Self::BTree1(tree, spans) => {
-                if let Some((span, bytes)) =
-                    reader.queue(spans.get(due).unwrap_or_default(), |it| *it).next().await
-                {
-                    bytes
-                        .and_then(|bytes| decoder.btree1_leaf(&tree.node(&bytes, Some(0))?))
-                        .in_structure(btree1::NAME, span.address.0)?;
-                }
-            }
-            Self::BTree2(tree, runs) => {
-                if let Some((run, bytes)) =
-                    reader.queue(runs.get(due).unwrap_or_default(), |it| it.span).next().await
-                {
-                    bytes
-                        .and_then(|bytes| {
-                            decoder.btree2_records(tree.records(run, &bytes)?, tree.record_size)
-                        })
-                        .in_structure(btree2::NODE, run.span.address.0)?;
-                }
-            }
-            Self::Array(order, size, pages) => {
-                if let Some((page, bytes)) =
-                    reader.queue(pages.get(due).unwrap_or_default(), |it| it.span).next().await
-                {
-                    bytes
-                        .and_then(|bytes| {
-                            decoder.array_entries(
-                                order,
-                                page.first,
-                                page.entries(reader, &bytes, *size)?,
-                                *size,
-                            )
-                        })
-                        .in_structure("array index block", page.span.address.0)?;
-                }
-            }
         }
         Ok(())
     }

@@ -30,11 +30,6 @@ impl Order {
         })
     }
 
-    /// Whether the order is row-major.
-    pub(super) fn is_row_major(&self) -> bool {
-        self.first == 0
-    }
-
     /// Sets `position` to that of the chunk at `place`.
     pub(super) fn locate(&self, mut place: u64, position: &mut [u64]) {
         for (axis, most) in &self.inner {

@@ -34,11 +34,15 @@ struct Fields<'m> {
 impl<'m> Fields<'m> {
     fn parse(input: &mut Input<'m>) -> Result<Self> {
         let (version, flags) = (input.version(1..=3)?, input.u8()?);
-        let sizes = [input.u16()?, input.u16()?, input.u16()?];
+        let (name_size, type_size, space_size) = (input.u16()?, input.u16()?, input.u16()?);
         input.skip(u8::from(version == 3))?;
-        let (flags, unit) = if version == 1 { (0, 8) } else { (flags, 1) };
-        let [name, datatype, dataspace] = sizes.map(|size| input.take_padded(size.into(), unit));
-        let (name, datatype, dataspace) = (until_nul(name?), datatype?, dataspace?);
+        let mut field = |size: u16| match version {
+            1 => input.take_padded(size.into(), 8),
+            _ => input.take(size),
+        };
+        let (name, datatype, dataspace) =
+            (until_nul(field(name_size)?), field(type_size)?, field(space_size)?);
+        let flags = if version == 1 { 0 } else { flags };
         Ok(Self { flags, name, datatype, dataspace, data: input.rest() })
     }
 }
@@ -59,10 +63,12 @@ impl<'m> Attribute<'m> {
             address: message.address,
             bytes: Bytes::Borrowed(bytes),
         };
-        let of_type = part(MessageKind::DATATYPE, SHARED_DATATYPE, fields.datatype);
-        let of_type = shared::resolve(reader, of_type).await?;
-        let of_space = part(MessageKind::DATASPACE, SHARED_DATASPACE, fields.dataspace);
-        let of_space = shared::resolve(reader, of_space).await?;
+        let mut of_type = part(MessageKind::DATATYPE, SHARED_DATATYPE, fields.datatype);
+        let mut of_space = part(MessageKind::DATASPACE, SHARED_DATASPACE, fields.dataspace);
+        if of_type.shared || of_space.shared {
+            of_type = shared::resolve(reader, of_type).await?;
+            of_space = shared::resolve(reader, of_space).await?;
+        }
 
         let limits = reader.limits;
         let datatype = of_type.parse(reader, |input| Datatype::parse(input, limits))?;

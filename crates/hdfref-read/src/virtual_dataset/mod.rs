@@ -47,9 +47,9 @@ impl<'n> Nesting<'n> {
             }
             (level, depth) = (outer, depth.saturating_add(1));
         }
-        // Each level holds several walks on the stack, so it counts as several.
-        let (depth, limit) = (depth.saturating_mul(8), context.job.limits.max_depth);
-        Limits::check("eight times the nesting of virtual datasets", depth, limit, "--max-depth")?;
+        // Each level holds several walks on the stack, so it gets an eighth of the usual depth.
+        let limit = context.job.limits.max_depth.div_ceil(8);
+        Limits::check("the nesting of virtual datasets", depth, limit, "--max-depth")?;
         Ok(Self::Within { location: here, address: entered, outer: self })
     }
 
