@@ -8,6 +8,7 @@ mod numbers;
 mod plan;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_io::Job;
 use hdfref_parse::Result;
@@ -41,14 +42,22 @@ impl Foreign {
     }
 
     /// The plain values, of the same shape, of elements given as opaque bytes.
-    pub async fn convert(&self, job: Job<'_>, stored: Values) -> Result<Values> {
+    ///
+    /// `drawn` adds up what the calls of one read take from the file's heap. They share one budget,
+    /// since every chunk could point at the same large object.
+    pub async fn convert(&self, job: Job<'_>, stored: Values, drawn: &AtomicU64) -> Result<Values> {
         let Some(home) = &self.home else {
             return convert::in_place(&self.conversion, &self.dtype, stored.shape, &stored.bytes);
         };
         let converted = async {
             let supply = home.source.open(job).await?;
             let reader = home.reader(&*supply, job.limits).await?;
-            home.convert(&reader, &self.conversion, &self.dtype, stored.shape, &stored.bytes).await
+            reader.charge(drawn.load(Ordering::Relaxed))?;
+            let values = home
+                .convert(&reader, &self.conversion, &self.dtype, stored.shape, &stored.bytes)
+                .await?;
+            drawn.fetch_add(values.heap.len() as u64, Ordering::Relaxed);
+            Ok(values)
         };
         Box::pin(converted).await.in_file(&home.source.location)
     }

@@ -1,6 +1,7 @@
 //! Works out which chunks a read needs, and which of them to fetch together.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use hdfref_parse::Result;
 
@@ -30,6 +31,8 @@ pub(super) struct Share<'a> {
     pub(super) element_size: usize,
     /// Whether decoded elements go to the output as they are.
     pub(super) direct: bool,
+    /// Bytes that its elements have drawn from their file's heap so far.
+    pub(super) drawn: AtomicU64,
     recoded: bool,
 }
 
@@ -90,6 +93,7 @@ impl<'a> Share<'a> {
             in_grid,
             target,
             element_size,
+            drawn: AtomicU64::new(0),
             recoded,
         }
     }

@@ -60,7 +60,8 @@ impl Task<'_> {
         };
         if let Elements::Foreign(foreign) = &self.share.piece.encoding.elements {
             for (stored, start) in unconverted {
-                self.deliver(foreign.convert(job, stored).await?, start, output)?;
+                let values = foreign.convert(job, stored, &self.share.drawn).await?;
+                self.deliver(values, start, output)?;
             }
         }
         Ok(())
