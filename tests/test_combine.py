@@ -335,7 +335,7 @@ def test_indexed_ragged_arrays_are_shifted(tmp_path, combine):
         for n, stations in enumerate((["Oslo", "Nuuk"], ["Bergen", "Oslo"]))
     ]
     says(combine.fails(files, "--concat obs --concat station"), "Oslo")
-    for flags in ("--overlap first --assume-same station", "--order-by given"):
+    for flags in ("--overlap first", "--order-by given"):
         got = combine(files, f"--concat obs --concat station {flags}")
         want = [part.station.values[part["index"]] for part in map(xr.load_dataset, files)]
         assert got.station.values[got["index"]].tolist() == np.concatenate(want).tolist()
@@ -374,6 +374,26 @@ def test_a_tree_of_saved_sets_equals_combining_at_once(days, combine, tmp_path, 
     combine(files[1::2], flags, "odd.json")
     tree = combine([tmp_path / "odd.json", files[4], tmp_path / "even.json"], flags)
     xr.testing.assert_identical(tree, combine(files, flags))
+
+
+@pytest.mark.parametrize("flags", ["--concat time", ""])
+def test_append_equals_combining_at_once(days, combine, flags):
+    later = {"units": "hours since 2000-01-04"}
+    files = [
+        days("a.nc", [0, 1]),
+        days("c.nc", [4, 5, 6]),
+        days("b.nc", [0], time=("time", [6], later), tas=("time x", [[0.1, 0.2]], {"units": "K"})),
+    ]
+    combine(files[:2], flags)
+    xr.testing.assert_equal(combine(files, f"--append {flags}"), joined(files).sortby("time"))
+
+
+@pytest.mark.parametrize("flags", ["--concat member", ""])
+def test_append_along_a_new_dimension(days, combine, flags):
+    files = [days(f"member{n}.nc", [0, 1]) for n in (1, 10, 2)]
+    combine(files[:2], "--concat member")
+    got = combine(files[2:], f"--append {flags}")
+    xr.testing.assert_equal(got, stacked(files, "member", [1, 10, 2]))
 
 
 def test_dry_run_shows_the_plan_and_writes_nothing(days, hdfref, tmp_path):

@@ -136,11 +136,7 @@ impl<'a> Context<'a> {
 
     /// All the values of each of `parts`, which are meant to be small.
     pub(crate) async fn read_parts(&self, parts: &[Part]) -> Result<Vec<Values>> {
-        if let Some(part) = parts.first().filter(|_| element_count(parts) > MOST_ELEMENTS) {
-            let cause = format!("over {MOST_ELEMENTS} values would have to be read to place it");
-            let error = Error::new(ErrorKind::Limit, cause).in_object(&part.array.name);
-            return Err(error.with_remedy("combine fewer inputs, or use --order-by name"));
-        }
+        check_size(parts.first().map_or("", |part| &part.array.name), element_count(parts))?;
         let reads = (0..parts.len()).map(async |index| {
             let part = &parts[index];
             self.read(part, &Span::all(&part.array.shape)).await
@@ -152,4 +148,14 @@ impl<'a> Context<'a> {
 /// The elements of all `parts`, saturating.
 pub(crate) fn element_count(parts: &[Part]) -> u64 {
     parts.iter().map(Part::element_count).fold(0, u64::saturating_add)
+}
+
+/// Refuses to hold `count` labels or indexes of `name` in memory, if that is too many.
+pub(crate) fn check_size(name: &str, count: u64) -> Result<()> {
+    if count <= MOST_ELEMENTS {
+        return Ok(());
+    }
+    let cause = format!("placing it takes {count} values, past the limit of {MOST_ELEMENTS}");
+    let error = Error::new(ErrorKind::Limit, cause).in_object(name);
+    Err(error.with_remedy("combine fewer inputs, or use --order-by name"))
 }

@@ -132,9 +132,11 @@ pub(crate) fn absolute(array: &Array, values: &Values) -> Vec<Option<Key>> {
 /// The first valid key of each of `parts`, of which as little is read as it takes.
 pub(crate) async fn first(cx: &Context<'_>, parts: &[Part]) -> Result<Vec<Option<Key>>> {
     const BLOCK: u64 = 1 << 14;
+    /// An array that was never written may claim any size.
+    const MOST_BLOCKS: usize = 1 << 12;
     let first = async |index: usize| {
         let part = &parts[index];
-        for block in Span::split(&Span::all(&part.array.shape), BLOCK) {
+        for block in Span::split(&Span::all(&part.array.shape), BLOCK).take(MOST_BLOCKS) {
             let keys = absolute(&part.array, &cx.read(part, &block).await?);
             if let Some(key) = keys.into_iter().flatten().next() {
                 return Ok(Some(key));

@@ -7,7 +7,7 @@ use hdfref_parse::Result;
 
 use super::keys::{self, Key};
 use super::{Axis, Cells, Layout, Run, Setting};
-use crate::context::Context;
+use crate::context::{Context, check_size};
 use crate::report::{Cause, and_more, counted};
 use crate::table::{Part, Variable};
 use crate::time::Clock;
@@ -42,6 +42,10 @@ pub(super) async fn lay_out(
     let (labels, coordinate) = match (tiles.get(&axis.name), coordinate) {
         (None, Some(coordinate)) => (read(cx, coordinate).await?, Some(coordinate)),
         (tiles, _) => {
+            check_size(
+                &axis.name,
+                axis.lengths.iter().flatten().copied().fold(0, u64::saturating_add),
+            )?;
             let repeat = |(input, key): &(usize, Key)| {
                 let keys = (0..axis.lengths[*input]?).map(|_| Some(key.clone())).collect();
                 Some(Labels { input: *input, keys })

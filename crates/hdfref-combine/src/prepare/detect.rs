@@ -3,9 +3,11 @@
 use hdfref_model::Values;
 use hdfref_parse::{Error, ErrorKind, Result};
 
+use super::stack::is_marked;
 use crate::context::Context;
+use crate::join::per_file::FILE;
 use crate::layout::keys::{self, Key};
-use crate::table::{Table, Variable};
+use crate::table::{Part, Table, Variable};
 use crate::time::Clock;
 use crate::values::tolerance::{Tolerance, smallest_step};
 
@@ -14,7 +16,16 @@ pub(crate) async fn dimensions(cx: &Context<'_>, table: &Table) -> Result<Vec<St
     if cx.files.len() == 1 {
         return Ok(Vec::new());
     }
-    let mut found = differing(cx, table, |variable| variable.parts[0].is_coordinate()).await?;
+    // New files go on along a dimension that an earlier combination made.
+    let made = table.variables.iter().filter(|variable| {
+        let marked = variable.parts.iter().filter(|part| is_marked(part)).count();
+        variable.name != FILE && (1..cx.files.len()).contains(&marked)
+    });
+    let mut found: Vec<String> = made.map(|variable| variable.name.clone()).collect();
+    let is_coordinate = |variable: &Variable| {
+        variable.name != FILE && variable.parts.iter().all(Part::is_coordinate)
+    };
+    found.extend(differing(cx, table, is_coordinate).await?);
     if found.is_empty() {
         found = differing_lengths(table);
     }
@@ -91,7 +102,9 @@ fn differing_lengths(table: &Table) -> Vec<String> {
         let first = &variable.parts[0];
         let counted = first.array.shape.len() - usize::from(first.is_characters());
         for (name, length) in first.array.dimensions.iter().zip(&first.array.shape).take(counted) {
-            if variable.parts.iter().any(|part| part.length(name).is_some_and(|l| l != *length)) {
+            if name != FILE
+                && variable.parts.iter().any(|part| part.length(name).is_some_and(|l| l != *length))
+            {
                 found.push(name.clone());
             }
         }

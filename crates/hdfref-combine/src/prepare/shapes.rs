@@ -32,14 +32,8 @@ fn agrees(variable: &Variable) -> bool {
 /// Only their positions count, and the input that tells the most of them apart names them.
 fn rename_made_up(table: &mut Table) {
     let is_made_up =
-        |part: &Part| part.array.dimensions.iter().all(|name| name.starts_with(MADE_UP));
-    let wanted = |variable: &Variable| {
-        !agrees(variable)
-            && variable
-                .parts
-                .iter()
-                .all(|p| p.array.dimensions.iter().any(|name| name.starts_with(MADE_UP)))
-    };
+        |part: &Part| part.array.dimensions.iter().any(|name| name.starts_with(MADE_UP));
+    let wanted = |variable: &Variable| variable.parts.iter().all(is_made_up) && !agrees(variable);
     if !table.variables.iter().any(wanted) {
         return;
     }
