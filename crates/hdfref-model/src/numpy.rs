@@ -85,12 +85,21 @@ pub fn record(members: impl IntoIterator<Item = (String, DataType)>) -> DataType
 }
 
 /// A type from [`nearest`], with each gap in a record as an opaque member called `name(offset)`.
+///
+/// h5py's record for complex numbers becomes a complex type.
 pub fn with_padding(dtype: &DataType, name: &dyn Fn(usize) -> String) -> DataType {
     match dtype {
         DataType::Array { shape, item } => {
             DataType::Array { shape: shape.clone(), item: Box::new(with_padding(item, name)) }
         }
         DataType::Compound { size, fields } => {
+            if let [real, imaginary] = fields.as_slice()
+                && let DataType::Number(part) = real.dtype
+                && (part.is_float() && part.size() > 2 && part.size().checked_mul(2) == Some(*size))
+                && (&*real.name, &*imaginary.name, &imaginary.dtype) == ("r", "i", &real.dtype)
+            {
+                return DataType::Complex(part);
+            }
             let gap = |from: usize, to: usize| {
                 (from < to).then(|| (name(from), DataType::Opaque(to.saturating_sub(from))))
             };

@@ -154,9 +154,7 @@ pub(super) fn tree(file: &File<'_>, with_attributes: bool, terminal: &Terminal) 
         } else {
             "  "
         };
-        let is_shown = |attribute: &&Attribute| {
-            with_attributes && !PLUMBING.contains(&attribute.name().as_str())
-        };
+        let is_shown = |attribute: &&Attribute| with_attributes && !is_plumbing(entry, attribute);
         for attribute in entry.attributes().iter().filter(is_shown) {
             let value = attribute.values().map_or("(unreadable)".into(), abridged);
             writeln!(
@@ -169,6 +167,16 @@ pub(super) fn tree(file: &File<'_>, with_attributes: bool, terminal: &Terminal) 
     }
     out.flush()?;
     report_problems(file, &entries, sizes.into_iter().filter_map(Result::err).collect(), terminal)
+}
+
+fn is_plumbing(entry: &Entry<'_>, attribute: &Attribute) -> bool {
+    let says_scale = |it: &Attribute| {
+        it.values().is_ok_and(|values| values.model().as_text() == Some("DIMENSION_SCALE"))
+    };
+    match attribute.name().as_str() {
+        "CLASS" | "NAME" => entry.attributes().iter().any(says_scale),
+        name => PLUMBING.contains(&name),
+    }
 }
 
 /// Reads all the chunk indexes side by side, which matters over a network.
@@ -239,10 +247,11 @@ fn axes(entry: &Entry<'_>, dataset: &Dataset<'_>) -> String {
 
 fn storage(dataset: &Dataset<'_>, stored: Option<u64>) -> String {
     let lengths = |shape: &[u64]| Vec::from_iter(shape.iter().map(u64::to_string)).join("×");
-    let mut words =
-        vec![dataset.chunk_shape().map_or(layout_name(dataset.layout()), |shape| {
-            format!("chunks {}", lengths(shape))
-        })];
+    let mut words = vec![
+        dataset
+            .chunk_shape()
+            .map_or(layout_name(dataset.layout()), |shape| format!("chunks {}", lengths(shape))),
+    ];
     words.extend(dataset.filters().iter().map(ToString::to_string));
     let elements = dataset.shape().and_then(|shape| grid::element_count(shape).ok()).unwrap_or(0);
     let logical = elements as f64 * dataset.stored().stored_element_size() as f64;

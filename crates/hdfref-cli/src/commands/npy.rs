@@ -29,8 +29,8 @@ pub(super) fn write(region: &Region<'_>, file: &mut File, destination: &Destinat
     let counts = Span::shape(&region.selection);
     let strides = grid::byte_strides(&counts, dtype.size(), None);
     region.dataset.located(grid::byte_count(&counts, dtype.size()))?;
-    let tile = tile_shape(region, dtype.size() as u64);
-    let window = WINDOW_BYTES / grid::byte_count(&tile, dtype.size())?.max(1);
+    let (tile, tile_bytes) = tile_shape(region, dtype.size() as u64);
+    let window = WINDOW_BYTES / tile_bytes;
     let (tiles, total) = tiles(&region.selection, &tile);
     let (file, done) = (Mutex::new(file), AtomicU64::new(0));
 
@@ -52,7 +52,8 @@ pub(super) fn write(region: &Region<'_>, file: &mut File, destination: &Destinat
 }
 
 /// The elements of the dataset that a tile spans along each axis: whole chunks, if it has any.
-fn tile_shape(region: &Region<'_>, element_size: u64) -> Vec<u64> {
+/// Also the bytes that are selected of one.
+fn tile_shape(region: &Region<'_>, element_size: u64) -> (Vec<u64>, u64) {
     let mut tile =
         region.dataset.chunk_shape().map_or_else(|| vec![1; region.selection.len()], Vec::from);
     let selected =
@@ -74,7 +75,7 @@ fn tile_shape(region: &Region<'_>, element_size: u64) -> Vec<u64> {
             break;
         }
     }
-    tile
+    (tile, bytes)
 }
 
 /// Each tile's part of `selection` and where that goes in the result, and how many there are.
