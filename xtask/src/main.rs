@@ -1,5 +1,6 @@
 //! The project's chores: `cargo xtask TASK`.
 
+mod dist;
 mod lint;
 mod shell;
 mod test;
@@ -9,6 +10,7 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask TASK
   test [--all]  the Rust tests; with --all also those that need Python, a server or a browser
+  dist          a static binary with completions and man pages, in target/dist
   lint          formatting, lints, types and licences";
 
 fn main() -> Result<()> {
@@ -16,6 +18,7 @@ fn main() -> Result<()> {
     match args.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test::run(rest),
         Some(("lint", [])) => lint::run(),
+        Some(("dist", [])) => dist::build().map(drop),
         _ => bail!(USAGE),
     }
 }

@@ -1,0 +1,94 @@
+//! The static binary with its completions and man pages, and the checks of how hdfref is shipped.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell::{Run, cargo, command, root, target};
+
+/// The crates that are published, each after those that it needs.
+const CRATES: [&str; 10] = [
+    "hdfref-parse",
+    "hdfref-codec",
+    "hdfref-io",
+    "hdfref-model",
+    "hdfref-read",
+    "hdfref-combine",
+    "hdfref-emit",
+    "hdfref-pack",
+    "hdfref",
+    "hdfref-cli",
+];
+/// Crates that the library must not need with its default features off.
+const OPTIONAL: [&str; 5] = ["memmap2", "parquet", "rayon", "rustls", "ureq"];
+
+/// Builds `target/dist`, and gives the binary in it.
+pub(crate) fn build() -> Result<PathBuf> {
+    let dist = target().join("dist");
+    fs::create_dir_all(&dist)?;
+    let name = format!("hdfref{}", std::env::consts::EXE_SUFFIX);
+    // The flag matters only to the last link, so the release build's crates serve as they are.
+    cargo("rustc --locked --release --package hdfref-cli --bin hdfref -- -C target-feature=+crt-static -C strip=symbols").env("CC", "false").run()?;
+    fs::copy(target().join("release").join(&name), dist.join(&name))?;
+    cargo("run --locked --package hdfref-cli --example manuals --").arg(&dist).run()?;
+    for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
+        fs::copy(root().join(file), dist.join(file))?;
+    }
+    Ok(dist.join(name))
+}
+
+pub(crate) fn test() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let binary = build()?;
+    if cfg!(target_os = "linux") {
+        runs_alone(&binary, &scratch.path().join("root"))?;
+    }
+    stays_small()?;
+    let packages = CRATES.map(|name| format!("--package {name}")).join(" ");
+    cargo(&format!("package --locked --quiet --allow-dirty --no-verify {packages}")).run()?;
+    installs_from_git(scratch.path())
+}
+
+/// Does the main job in a root that holds nothing but the binary and the data.
+fn runs_alone(binary: &Path, jail: &Path) -> Result<()> {
+    fs::create_dir_all(jail.join("days"))?;
+    fs::copy(binary, jail.join("hdfref"))?;
+    for day in fs::read_dir(root().join("testdata/samples/days"))? {
+        let day = day?;
+        fs::copy(day.path(), jail.join("days").join(day.file_name()))?;
+    }
+    let is_root = command("id", "-u").read()?.trim() == "0";
+    for job in ["combine /days --concat time -o /all.json", "verify /all.json --deep"] {
+        let mut jailed = if is_root {
+            command("chroot", "")
+        } else {
+            command("unshare", "--map-root-user chroot")
+        };
+        jailed.arg(jail).arg("/hdfref").args(job.split(' ')).run()?;
+    }
+    Ok(())
+}
+
+fn stays_small() -> Result<()> {
+    let tree =
+        cargo("tree --locked --package hdfref --no-default-features --edges normal --prefix none")
+            .read()?;
+    for name in tree.lines().filter_map(|line| line.split(' ').next()) {
+        ensure!(
+            !OPTIONAL.contains(&name),
+            "hdfref needs {name} even with its default features off"
+        );
+    }
+    Ok(())
+}
+
+/// An unoptimised build shows just as well that the repository holds all that it takes.
+fn installs_from_git(scratch: &Path) -> Result<()> {
+    let url = format!("file://{}", root().to_str().context("the root's path is not UTF-8")?);
+    let mut install = cargo("install --locked --quiet --debug hdfref-cli --git");
+    install.arg(url).arg("--root").arg(scratch).arg("--target-dir").arg(target()).run()?;
+    command(scratch.join("bin/hdfref"), "combine testdata/samples/days --concat time -o")
+        .arg(scratch.join("all.json"))
+        .run()
+}
