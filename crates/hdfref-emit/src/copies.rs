@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hdfref_io::{Job, Stage, io_error};
-use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place};
+use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place, check_decoding, grid};
 use hdfref_parse::{Error, Result};
 
 use crate::lower::Copied;
@@ -48,6 +48,20 @@ impl Copies {
     }
 }
 
+/// Cells are read one at a time, so this bounds what all of them together make us decode.
+fn check_demand<'p>(arrays: impl Iterator<Item = &'p Planned<'p>>, job: Job<'_>) -> Result<()> {
+    let arrays: Vec<_> = arrays.collect();
+    let pieces = || arrays.iter().flat_map(|planned| &planned.array.pieces);
+    let (mut decoded, mut wanted) = (0u64, 0u64);
+    for piece in pieces().filter(|piece| piece.values.is_none()) {
+        let unfiltered = piece.encoding.unfiltered_size(piece.chunks.len());
+        let logical = grid::byte_count(&piece.shape, piece.encoding.element_size());
+        decoded = decoded.saturating_add(unfiltered);
+        wanted = wanted.saturating_add(logical.unwrap_or(u64::MAX).min(unfiltered));
+    }
+    check_decoding(pieces(), decoded, wanted, job.limits)
+}
+
 /// Where the large copies of all arrays go, one after another.
 struct Sidecar<'w> {
     out: &'w mut (dyn Write + Send),
@@ -83,6 +97,7 @@ impl Plan<'_> {
                 .enumerate()
                 .filter(|(_, planned)| planned.layout.cost.cause.is_some())
         };
+        check_demand(copying().map(|(_, planned)| planned), job)?;
         let total = copying().count() as u64;
         let (large, small): (Vec<_>, Vec<_>) =
             copying().partition(|(_, planned)| self.goes_to_sidecar(planned));

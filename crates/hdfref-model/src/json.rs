@@ -4,6 +4,9 @@ use std::io::{self, Write};
 
 use crate::{DataType, Element, Scalar, Values};
 
+/// An array such as (2^40, 0) would otherwise be a terabyte of empty lists.
+const MOST_EMPTY_LISTS: u64 = 1 << 16;
+
 /// How NaN and the infinities, which JSON lacks, are spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NonFinite {
@@ -24,6 +27,37 @@ pub fn to_text(values: &Values) -> String {
     // Writing to a vector cannot fail.
     let _ = write_values(&mut text, values, NonFinite::Quoted);
     String::from_utf8_lossy(&text).into_owned()
+}
+
+/// At most the bytes of brackets and names in the text of `values`, which their own size does not bound.
+pub fn markup_size(values: &Values) -> u64 {
+    let bytes = values.bytes.len().saturating_add(values.heap.len()) as u64;
+    let empty = Some(innermost_count(&values.shape))
+        .filter(|lists| bytes == 0 && *lists <= MOST_EMPTY_LISTS);
+    let brackets = empty.unwrap_or(values.len() as u64).saturating_mul(values.shape.len() as u64);
+    brackets.saturating_add(bytes.saturating_mul(markup_for_a_byte(&values.dtype)))
+}
+
+fn markup_for_a_byte(dtype: &DataType) -> u64 {
+    let around = |markup: usize, inner: &DataType| {
+        (markup.div_ceil(inner.size().max(1)) as u64).saturating_add(markup_for_a_byte(inner))
+    };
+    match dtype {
+        DataType::Compound { fields, .. } => {
+            fields.iter().map(|it| around(it.name.len().max(1), &it.dtype)).max().unwrap_or(0)
+        }
+        DataType::Array { shape, item } => around(shape.len(), item),
+        DataType::Sequence(item) => markup_for_a_byte(item),
+        _ => 0,
+    }
+}
+
+/// The elements of `shape`, or its empty lists if it has none.
+fn innermost_count(shape: &[u64]) -> u64 {
+    shape
+        .iter()
+        .take_while(|length| **length > 0)
+        .fold(1, |all, length| all.saturating_mul(*length))
 }
 
 /// Writes `text` as a JSON string.
@@ -112,15 +146,10 @@ fn write_nested(
     elements: &mut dyn Iterator<Item = Element<'_>>,
     style: NonFinite,
 ) -> io::Result<()> {
-    // An array such as (2^40, 0) would otherwise be a terabyte of empty lists.
-    const MOST_EMPTY_LISTS: u64 = 1 << 16;
     let Some((length, inner)) = shape.split_first() else {
         return elements.next().map_or(Ok(()), |element| write_element(out, element, style));
     };
-    let lists = shape
-        .iter()
-        .take_while(|length| **length > 0)
-        .fold(1u64, |all, length| all.saturating_mul(*length));
-    let length = if inner.contains(&0) && lists > MOST_EMPTY_LISTS { 0 } else { *length };
+    let length =
+        if inner.contains(&0) && innermost_count(shape) > MOST_EMPTY_LISTS { 0 } else { *length };
     write_list(out, *b"[]", 0..length, |out, _| write_nested(out, inner, elements, style))
 }

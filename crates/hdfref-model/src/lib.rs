@@ -31,7 +31,7 @@ pub use dataset::{Array, Dataset, Dimension, Group, Skipped};
 pub use datatype::{DataType, Field};
 pub use number::{ByteOrder, Number, NumberKind, Scalar};
 pub use piece::{Elements, Encoding, Piece};
-pub use read::{PieceIndex, read_all, read_region, read_region_into};
+pub use read::{PieceIndex, check_decoding, read_all, read_region, read_region_into};
 pub use selection::Span;
 pub use share::Sharing;
 pub use values::{Element, Values};

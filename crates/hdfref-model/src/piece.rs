@@ -64,6 +64,20 @@ impl Encoding {
         as_is && self.elements == Elements::Plain && (self.dtype == *dtype || same_numbers)
     }
 
+    /// Bytes of one element in a decoded chunk.
+    pub fn element_size(&self) -> usize {
+        match &self.elements {
+            Elements::Foreign(foreign) => foreign.stored_size(),
+            _ => self.dtype.size(),
+        }
+    }
+
+    /// The bytes that come out of the filters for `chunks` chunks, saturating.
+    pub fn unfiltered_size(&self, chunks: usize) -> u64 {
+        let each = grid::byte_count(&self.chunk_shape, self.element_size()).unwrap_or(u64::MAX);
+        if self.filters.is_empty() { 0 } else { each.saturating_mul(chunks as u64) }
+    }
+
     /// Decoded `values` as an array of `dtype` holds them.
     pub fn present(&self, values: Values, dtype: &DataType) -> Result<Values> {
         self.recodes.iter().try_fold(values, |values, recode| recode.apply(&values))?.cast(dtype)

@@ -26,6 +26,7 @@ extern crate alloc;
 mod address;
 mod btree1;
 mod btree2;
+mod budget;
 mod cache_image;
 mod checksum;
 mod chunk;
@@ -61,6 +62,7 @@ pub use header::ObjectKind;
 pub mod internal {
     pub use crate::address::{Address, Span, Widths, product, to_usize};
     pub use crate::btree2::BTree2;
+    pub use crate::budget::Budget;
     pub use crate::checksum::lookup3;
     pub use crate::chunk::{Chunk, ChunkListing, Stride};
     pub use crate::dataset::DatasetHeader;

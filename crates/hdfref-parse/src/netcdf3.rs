@@ -4,6 +4,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use crate::address::{Widths, overflow, product, table_size};
+use crate::budget::Budget;
 use crate::error::Locate;
 use crate::format::check_length;
 use crate::input::{Input, ends_early, unknown, until_nul};
@@ -121,7 +122,10 @@ impl Header {
         loop {
             let bytes = fetch(supply, 0, length).await?;
             match Self::parse(&mut Input::new(&bytes, Widths::USUAL), limits) {
-                Ok((header, records)) => return header.lay_out(records, size),
+                Ok((header, records)) => {
+                    Budget::new(size, limits).charge(header.repeated_names())?;
+                    return header.lay_out(records, size);
+                }
                 Err(error) if error.cause() != ends_early().cause() => {
                     return Err(error.in_structure(NAME, 0));
                 }
@@ -150,6 +154,13 @@ impl Header {
         let variables =
             parser.list(input, VARIABLES, |input| parser.variable(input, &dimensions))?;
         Ok((Self { version, dimensions, attributes, variables, record_size: 0 }, records))
+    }
+
+    /// The bytes of the dimensions' names, which each variable that has them repeats.
+    fn repeated_names(&self) -> u64 {
+        let axes = self.variables.iter().flat_map(|variable| &variable.dimensions);
+        let names = axes.filter_map(|index| Some(self.dimensions.get(*index)?.name.len() as u64));
+        names.fold(0, u64::saturating_add)
     }
 
     /// Works out the records, and checks that a file of `size` bytes holds every variable.

@@ -1,29 +1,24 @@
 //! One operation's access to an HDF5 file: its bytes, within a budget of work.
 
-use alloc::format;
 use alloc::vec::Vec;
 use core::future::poll_fn;
 use core::ops::Range;
-use core::sync::atomic::{AtomicUsize, Ordering};
 use core::task::Poll;
 
+use crate::Result;
 use crate::address::{Span, Widths};
+use crate::budget::Budget;
 use crate::input::Input;
 use crate::limits::Limits;
 use crate::message::Filter;
 use crate::superblock::Superblock;
 use crate::supply::{Bytes, Supply};
-use crate::{Error, ErrorKind, Result};
 
 /// Undoes the `filters` that `mask` does not skip, giving exactly `size` bytes.
 pub type Unfilter = fn(filters: &[Filter], mask: u32, stored: &[u8], size: u64) -> Result<Vec<u8>>;
 
 /// Bytes that one round trip is asked for ahead of need.
 const ROUND_BYTES: u64 = 8 << 20;
-/// Work is counted in units of this many bytes, so that 32 bits count far enough.
-const WORK_UNIT: u64 = 64;
-/// Added to a file's size, so that small files may share their structures freely.
-const WORK_ALLOWANCE: u64 = 1 << 20;
 
 /// What every walk of one operation shares.
 pub struct Reader<'a> {
@@ -34,16 +29,15 @@ pub struct Reader<'a> {
     /// Bounds on what the file may ask for.
     pub limits: &'a Limits,
     pub(crate) unfilter: Option<Unfilter>,
-    work_left: AtomicUsize,
+    /// The work that is left.
+    pub budget: Budget,
 }
 
 impl<'a> Reader<'a> {
     /// Starts an operation, with a full budget.
     pub fn new(supply: &'a dyn Supply, superblock: &'a Superblock, limits: &'a Limits) -> Self {
         let size = supply.size();
-        let budget = size.saturating_add(WORK_ALLOWANCE).saturating_mul(limits.max_work);
-        let work_left = AtomicUsize::new(usize::try_from(budget / WORK_UNIT).unwrap_or(usize::MAX));
-        Self { supply, size, superblock, limits, unfilter: None, work_left }
+        Self { supply, size, superblock, limits, unfilter: None, budget: Budget::new(size, limits) }
     }
 
     /// Lets the walks read heaps that are stored through filters.
@@ -68,20 +62,7 @@ impl<'a> Reader<'a> {
 
     /// Counts `bytes` of structure against the budget. Once that fails, it always does.
     pub fn charge(&self, bytes: u64) -> Result<()> {
-        let units = usize::try_from(bytes.div_ceil(WORK_UNIT)).unwrap_or(usize::MAX);
-        let spend = |left: usize| Some(left.saturating_sub(units));
-        match self.work_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend) {
-            Ok(left) if left > units => Ok(()),
-            _ => Err(self.overworked()),
-        }
-    }
-
-    #[cold]
-    fn overworked(&self) -> Error {
-        let limit = self.limits.max_work;
-        let cause =
-            format!("the work to read it is past the limit of {limit} times the file's size");
-        Error::new(ErrorKind::Limit, cause).with_remedy("raise it with --max-work")
+        self.budget.charge(bytes)
     }
 
     /// `span`, cut off where the file or the cached structure ends. For sizes that are guesses.

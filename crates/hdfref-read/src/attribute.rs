@@ -1,7 +1,7 @@
 //! Attributes' values.
 
 use hdfref_model::foreign::Conversion;
-use hdfref_model::{DataType, Element, Values};
+use hdfref_model::{DataType, Element, Values, json};
 use hdfref_parse::Result;
 use hdfref_parse::internal::{self as parse, Class, Message, ObjectHeader, Padding, until_nul};
 
@@ -32,6 +32,7 @@ async fn read_one(context: &Context<'_>, message: &Message<'_>) -> Result<Attrib
     let read = async {
         let stored = parse::Attribute::read(&context.reader, message).await?;
         let mut values = convert(context, &stored).await?;
+        context.reader.charge(json::markup_size(&values) / 4)?;
         if stored.datatype.class == Class::String(Padding::Terminated) {
             end_at_nul(&mut values);
         }

@@ -181,6 +181,15 @@ impl Access<'_> {
         let reader = self.file.home.reader(&*self.opened, self.job.limits).await?;
         Ok(Context { job: self.job, file: self.file, reader })
     }
+
+    /// A context for what `outer` leads to. A link back into its file brings no fresh budget.
+    pub(crate) async fn context_within(&self, outer: &Context<'_>) -> Result<Context<'_>> {
+        let mut context = self.context().await?;
+        if self.file.location() == outer.file.location() {
+            context.reader.budget = outer.reader.budget.clone();
+        }
+        Ok(context)
+    }
 }
 
 /// What the walks of one operation on one HDF5 file share.

@@ -50,7 +50,7 @@ pub(crate) async fn resolve(context: &Context<'_>, start: Address, path: &[u8]) 
                 context.reader.charge(WORK_FOR_A_FILE)?;
                 file = file.open_linked(context.job, &name).await?;
                 let access = file.access(context.job).await?;
-                arrival = trip.within(&access.context().await?, None).await?;
+                arrival = trip.within(&access.context_within(context).await?, None).await?;
             }
         }
     }

@@ -93,6 +93,8 @@ impl Stored {
     async fn encoding(&self, context: &Context<'_>, path: &str) -> Result<Encoding> {
         let (dtype, conversion) = self.plan(context)?;
         let (home, reader) = (&context.file.home, &context.reader);
+        // A header of a few bytes can ask for a fill value of any size.
+        reader.charge(dtype.size() as u64)?;
         // Where the fill value is never written, libhdf5 leaves the reader's zeros as they are.
         let fill = match self.header.fill.value.as_ref().filter(|_| !self.header.fill.never_written)
         {

@@ -6,7 +6,7 @@ use std::fmt;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_io::Job;
-use hdfref_parse::internal::Limits;
+use hdfref_parse::internal::{Budget, Limits};
 use hdfref_parse::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -53,11 +53,14 @@ pub async fn read(job: Job<'_>, text: &[u8], locator: Locator<'_>) -> Result<Loa
     for (key, value) in entries.0.iter().filter(|(key, _)| Metadata::is_document(key)) {
         metadata.insert(key, document(value).map_err(|error| error.in_object(key))?);
     }
-    let mut loader = Loader::new(job, metadata, block, locator)?;
+    let budget = Budget::new(text.len() as u64, job.limits);
+    let mut loader = Loader::new(job, metadata, block, locator, budget.clone())?;
     for (key, value) in entries.0.iter().filter(|(key, _)| !Metadata::is_document(key)) {
         if let Some(chunk) = loader.find_chunk(key)? {
-            loader
-                .push(chunk, reference(value, &templates).map_err(|error| error.in_object(key))?)?;
+            loader.push(
+                chunk,
+                reference(value, &templates, &budget).map_err(|error| error.in_object(key))?,
+            )?;
         }
     }
     let generated =
@@ -69,9 +72,11 @@ pub async fn read(job: Job<'_>, text: &[u8], locator: Locator<'_>) -> Result<Loa
         "--max-objects",
     )?;
     for generator in &generators {
-        generator.for_each(&templates, |(key, url, range)| match loader.find_chunk(&key)? {
-            Some(chunk) => loader.push(chunk, Reference::File(url.into(), range)),
-            None => Ok(()),
+        generator.for_each(&templates, &budget, |(key, url, range)| {
+            match loader.find_chunk(&key)? {
+                Some(chunk) => loader.push(chunk, Reference::File(url.into(), range)),
+                None => Ok(()),
+            }
         })?;
     }
     loader.finish().await
@@ -99,7 +104,11 @@ fn document(value: &RawValue) -> Result<Value> {
     }
 }
 
-fn reference<'a>(value: &'a RawValue, templates: &Templates) -> Result<Reference<'a>> {
+fn reference<'a>(
+    value: &'a RawValue,
+    templates: &Templates,
+    budget: &Budget,
+) -> Result<Reference<'a>> {
     let text = value.get();
     if !text.starts_with('[') {
         return inline(&serde_json::from_str::<Text<'_>>(text).map_err(malformed)?.0)
@@ -112,7 +121,8 @@ fn reference<'a>(value: &'a RawValue, templates: &Templates) -> Result<Reference
         }
     };
     let is_template = !templates.is_empty() && url.contains("{{");
-    Ok(Reference::File(if is_template { fill_in(&url, templates)?.into() } else { url }, range))
+    let url = if is_template { fill_in(&url, templates, budget)?.into() } else { url };
+    Ok(Reference::File(url, range))
 }
 
 /// A string that is borrowed unless it has escapes.

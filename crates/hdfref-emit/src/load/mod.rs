@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use hdfref_io::Job;
 use hdfref_model::{Chunk, ChunksBuilder, Dataset, Place, Skipped};
-use hdfref_parse::internal::Locate;
+use hdfref_parse::internal::{Budget, Locate};
 use hdfref_parse::{Error, ErrorKind, Result};
 use serde_json::Value;
 
@@ -59,6 +59,7 @@ pub(crate) struct Loading {
 
 pub(crate) struct Loader<'a> {
     job: Job<'a>,
+    budget: Budget,
     tree: Tree,
     files: Files<'a>,
     pub(crate) arrays: Vec<Loading>,
@@ -73,6 +74,7 @@ impl<'a> Loader<'a> {
         metadata: Metadata,
         block: Option<Value>,
         locator: Locator<'a>,
+        budget: Budget,
     ) -> Result<Self> {
         let Block { inputs, others, nodes, .. } =
             block.map(Block::parse).transpose()?.unwrap_or_default();
@@ -83,7 +85,7 @@ impl<'a> Loader<'a> {
             )
         })?;
         let (mut arrays, mut skipped) = (Vec::new(), Vec::new());
-        for (key, parsed) in metadata.arrays(version, job.limits) {
+        for (key, parsed) in metadata.arrays(version, job.limits, &budget) {
             match parsed.in_object(&format!("/{key}")).in_file(locator.set) {
                 Ok(metadata) => {
                     let counts = metadata.grid.counts();
@@ -103,6 +105,7 @@ impl<'a> Loader<'a> {
         let files = Files::new(locator, inputs, others)?;
         Ok(Self {
             job,
+            budget,
             tree: Tree::new(metadata, version, nodes),
             files,
             arrays,
@@ -147,6 +150,9 @@ impl<'a> Loader<'a> {
                     None => bytes,
                 };
                 let length = bytes.len() as u64;
+                if other_strings.is_some() {
+                    self.budget.charge(length)?;
+                }
                 (&Place::Memory(Arc::new(bytes)), 0, length)
             }
             Reference::File(..) if other_strings.is_some() => {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use hdfref_io::Job;
 use hdfref_model::{Array, Attribute, Attributes, Chunks, Dimension, Group, Values};
 use hdfref_parse::Result;
-use hdfref_parse::internal::{Limits, Locate};
+use hdfref_parse::internal::{Budget, Limits, Locate};
 use serde_json::{Map, Value};
 
 use super::pieces;
@@ -41,10 +41,11 @@ impl Metadata {
         &self,
         version: Version,
         limits: &Limits,
+        budget: &Budget,
     ) -> Vec<(String, Result<ArrayMetadata>)> {
         let parse = |(key, documents): (&String, &HashMap<String, Value>)| {
             let array = array_document(documents, version)?;
-            let parsed = match version {
+            let parse = || match version {
                 _ if key.is_empty() => Err(hdfref_parse::Error::invalid(
                     "the set is one bare array, with no group to name it",
                 )),
@@ -53,7 +54,8 @@ impl Metadata {
                 }
                 Version::V3 => ArrayMetadata::v3(array, limits),
             };
-            Some((key.clone(), parsed))
+            let charged = |parsed: ArrayMetadata| budget.charge(parsed.weight()).map(|()| parsed);
+            Some((key.clone(), budget.charge(0).and_then(|()| parse()).and_then(charged)))
         };
         self.0.iter().filter_map(parse).collect()
     }

@@ -59,7 +59,7 @@ impl Layout {
             let encode = async |indexes: Vec<u64>| {
                 let first = indexes.first().copied().unwrap_or(0);
                 let values = self.read_cell(job, array, &pieces, first).await?;
-                Ok(Copied { indexes, bytes: self.encode(values)? })
+                Ok(Copied { indexes, bytes: self.encode(values, job.limits)? })
             };
             job.workers
                 .try_join(batch, cells.into_iter().map(encode))
@@ -169,9 +169,21 @@ impl Layout {
         Ok(padded)
     }
 
-    fn encode(&self, values: Values) -> Result<Vec<u8>> {
-        let plain =
-            if self.dtype == DataType::String { vlen_utf8::encode(&values)? } else { values.bytes };
+    fn encode(&self, values: Values, limits: &Limits) -> Result<Vec<u8>> {
+        let plain = if self.dtype == DataType::String {
+            // Any number of elements may share one long fill value.
+            let lengths = values.elements().filter_map(|it| Some(it.text()?.len() as u64));
+            let size = lengths.fold(0, u64::saturating_add);
+            Limits::check(
+                "the size of a decoded chunk",
+                size,
+                limits.max_chunk_size,
+                "--max-chunk-size",
+            )?;
+            vlen_utf8::encode(&values)?
+        } else {
+            values.bytes
+        };
         if self.filters.is_empty() {
             Ok(plain)
         } else {

@@ -2,7 +2,7 @@
 
 use hdfref_io::{Job, location};
 use hdfref_model::grid;
-use hdfref_parse::internal::{Limits, Locate, fetch};
+use hdfref_parse::internal::{Budget, Limits, Locate, fetch};
 use hdfref_parse::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -34,11 +34,12 @@ struct Wanted {
 
 /// The virtual dataset of the reference set in the folder at `location`.
 pub async fn read(job: Job<'_>, location: &str, locator: Locator<'_>) -> Result<Loaded> {
-    let top = parse_python_json(&whole_file(job, &member(location, METADATA)?).await?)?;
+    let text = whole_file(job, &member(location, METADATA)?).await?;
+    let (top, budget) = (parse_python_json(&text)?, Budget::new(text.len() as u64, job.limits));
     let Top { metadata, record_size, hdfref } = serde_json::from_value(top)
         .map_err(|error| Error::corrupt(format!("malformed {METADATA}: {error}")))?;
     let is_ours = hdfref.is_some();
-    let mut loader = Loader::new(job, documents(metadata)?, hdfref, locator)?;
+    let mut loader = Loader::new(job, documents(metadata)?, hdfref, locator, budget)?;
     let mut arrays = Vec::new();
     for array in &loader.arrays {
         arrays.push((array.key.clone(), grid::element_count(&array.counts)?));

@@ -191,6 +191,13 @@ impl ArrayMetadata {
         Ok(self)
     }
 
+    /// About the bytes that its pieces will take. Each may hold a fill value of its own.
+    pub(crate) fn weight(&self) -> u64 {
+        let each = (self.encoding.dtype.size() as u64).saturating_add(64);
+        let runs = self.grid.axes.iter().map(|axis| axis.runs().len().max(1) as u64);
+        runs.fold(each, u64::saturating_mul)
+    }
+
     /// The linear index of the chunk whose key, after the array's own, is `key`.
     pub(crate) fn chunk_index(&self, key: &str, counts: &[u64]) -> Option<u64> {
         let numbers = key.strip_prefix(self.key_prefix)?;

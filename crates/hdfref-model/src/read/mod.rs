@@ -1,5 +1,6 @@
 //! Reads a region of an array, touching only the chunks that hold it.
 
+mod demand;
 mod index;
 mod output;
 mod plan;
@@ -8,8 +9,10 @@ mod task;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_io::{Job, Stage};
+use hdfref_parse::internal::{Budget, Limits};
 use hdfref_parse::{Error, Result};
 
+pub use self::demand::check_decoding;
 pub use self::index::PieceIndex;
 use self::output::Output;
 use self::plan::Share;
@@ -73,6 +76,24 @@ pub(crate) async fn read_decoded(job: Job<'_>, piece: &Piece) -> Result<Values> 
     Ok(values)
 }
 
+/// Refuses a read that decodes out of all proportion. Gives the budget for its Zarr strings.
+fn check_demand(
+    shares: &[Share<'_>],
+    dtype: &DataType,
+    wanted: u64,
+    limits: &Limits,
+) -> Result<Budget> {
+    let pieces = || shares.iter().map(|share| share.piece);
+    // A single chunk that is too large has a limit of its own.
+    let decoded = shares
+        .iter()
+        .filter(|share| share.chunk_bytes() <= limits.max_chunk_size)
+        .map(|share| share.piece.encoding.unfiltered_size(share.entries.len()));
+    check_decoding(pieces(), decoded.fold(0, u64::saturating_add), wanted, limits)?;
+    let size = if dtype.uses_heap() { demand::input_size(pieces()) } else { 0 };
+    Ok(Budget::new(size.saturating_add(wanted), limits))
+}
+
 /// Fills `out`, and gives the heap that its slots point into.
 async fn read_shares(
     job: Job<'_>,
@@ -81,6 +102,7 @@ async fn read_shares(
     selection: &[Span],
     out: &mut [u8],
 ) -> Result<Vec<u8>> {
+    let text_budget = check_demand(shares, dtype, out.len() as u64, job.limits)?;
     let output = Output::new(out, dtype, &Span::shape(selection));
     for share in shares {
         share.write_unstored(&output)?;
@@ -90,7 +112,7 @@ async fn read_shares(
     let tasks: Vec<_> = shares.iter().flat_map(Share::tasks).collect();
     let run = async |task: &task::Task<'_>| {
         job.check_cancelled()?;
-        task.run(job, &output, &scratch).await?;
+        task.run(job, &output, &scratch, &text_budget).await?;
         let chunks = task.entries.len() as u64;
         let done = done.fetch_add(chunks, Ordering::Relaxed).saturating_add(chunks);
         job.monitor.progress(Stage::Read, done.min(total), total);

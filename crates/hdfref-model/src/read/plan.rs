@@ -70,10 +70,7 @@ impl<'a> Share<'a> {
         recoded: bool,
     ) -> Self {
         let encoding = &piece.encoding;
-        let element_size = match &encoding.elements {
-            Elements::Foreign(foreign) => foreign.stored_size(),
-            _ => encoding.dtype.size(),
-        };
+        let element_size = encoding.element_size();
         let in_grid = piece.in_grid(&selection);
         Self {
             entries: if piece.values.is_some() {

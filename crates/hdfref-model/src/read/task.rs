@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use hdfref_codec::Decoder;
 use hdfref_io::Job;
-use hdfref_parse::internal::{Limits, Locate, Slice, fetch};
+use hdfref_parse::internal::{Budget, Limits, Locate, Slice, fetch};
 use hdfref_parse::{Error, Result};
 
 use super::output::{Output, lock};
@@ -13,6 +13,9 @@ use super::plan::Share;
 use crate::copy::Stride;
 use crate::values::zeroed_bytes;
 use crate::{Chunk, DataType, Elements, Place, Span, Values, grid, vlen_utf8};
+
+/// Compressed text counts as this much less.
+const TEXT_RATIO: u64 = 16;
 
 /// Decoders and their buffers, passed from one task to the next.
 #[derive(Default)]
@@ -45,17 +48,23 @@ impl Task<'_> {
         job: Job<'_>,
         output: &Output<'_>,
         pool: &ScratchPool,
+        text_budget: &Budget,
     ) -> Result<()> {
         let length = self.bytes.end.saturating_sub(self.bytes.start);
         let unconverted = match self.place {
-            Place::Memory(bytes) => {
-                self.decode(&Slice(bytes).range(self.bytes.clone())?, job.limits, output, pool)?
-            }
+            Place::Memory(bytes) => self.decode(
+                &Slice(bytes).range(self.bytes.clone())?,
+                job.limits,
+                output,
+                pool,
+                text_budget,
+            )?,
             Place::File(source) => {
                 let file = source.open(job).await?;
                 let bytes =
                     fetch(&*file, self.bytes.start, length).await.in_file(&source.location)?;
-                self.decode(&bytes, job.limits, output, pool).in_file(&source.location)?
+                self.decode(&bytes, job.limits, output, pool, text_budget)
+                    .in_file(&source.location)?
             }
         };
         if let Elements::Foreign(foreign) = &self.share.piece.encoding.elements {
@@ -73,6 +82,7 @@ impl Task<'_> {
         limits: &Limits,
         output: &Output<'_>,
         pool: &ScratchPool,
+        text_budget: &Budget,
     ) -> Result<Vec<Unconverted>> {
         let share = self.share;
         let mut scratch = lock(&pool.0).pop().unwrap_or_default();
@@ -83,7 +93,8 @@ impl Task<'_> {
             let position = cursor.seek(chunk.index);
             let stored = self.stored(chunk, bytes);
             let placed = if share.piece.encoding.elements == Elements::VlenUtf8 {
-                self.place_strings(chunk, stored, position, limits, output).map(|()| None)
+                self.place_strings(chunk, stored, position, limits, output, text_budget)
+                    .map(|()| None)
             } else {
                 let Scratch { decoder, decoded, axes } = &mut scratch;
                 self.unfilter(chunk, stored, chunk_bytes, limits, decoder, decoded)
@@ -184,11 +195,13 @@ impl Task<'_> {
         position: &[u64],
         limits: &Limits,
         output: &Output<'_>,
+        text_budget: &Budget,
     ) -> Result<()> {
         let encoding = &self.share.piece.encoding;
         let limit = usize::try_from(limits.max_chunk_size).unwrap_or(usize::MAX);
         let decoded =
             Decoder::default().decode_unsized(&encoding.filters, chunk.mask, stored, limit)?;
+        text_budget.discounted(TEXT_RATIO).charge(decoded.len() as u64)?;
         let strings = vlen_utf8::decode(&decoded, &encoding.chunk_shape)?;
         let (selection, target): (Vec<Span>, Vec<u64>) = self.share.overlaps(position).unzip();
         let selected =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hdfref_io::Job;
 use hdfref_model::{Array, Attribute, Attributes, Dataset, Dimension, Group};
 use hdfref_parse::internal::netcdf3::{self, Variable};
-use hdfref_parse::internal::{Locate, try_join_all};
+use hdfref_parse::internal::{Budget, Locate, try_join_all};
 use hdfref_parse::{Error, Result};
 
 use super::{IndexOptions, attributes, tail};
@@ -22,7 +22,9 @@ pub(super) async fn index(
     check_names(header.dimensions.iter().map(|dimension| &dimension.name))?;
     let wanted =
         header.variables.iter().filter(|it| options.keeps(&format!("/{}", text(&it.name))));
-    let arrays: Vec<_> = wanted.map(|variable| array(job, file, variable, options)).collect();
+    let budget = Budget::new(file.source.size.unwrap_or_default(), job.limits);
+    let arrays: Vec<_> =
+        wanted.map(|variable| array(job, &budget, file, variable, options)).collect();
     let dimension = |it: &netcdf3::Dimension| Dimension {
         name: text(&it.name),
         length: it.length,
@@ -48,6 +50,7 @@ fn check_names<'n>(names: impl Iterator<Item = &'n Vec<u8>>) -> Result<()> {
 
 async fn array(
     job: Job<'_>,
+    budget: &Budget,
     file: &Classic,
     variable: &Variable,
     options: &IndexOptions<'_>,
@@ -61,8 +64,10 @@ async fn array(
         .pieces
         .iter_mut()
         .for_each(|piece| Arc::make_mut(&mut piece.encoding).fill = fill.clone());
+    // Each reference repeats the name.
+    budget.charge(file.records(variable).saturating_mul(array.name.len() as u64 / 8))?;
     let is_coordinate = array.is_coordinate();
-    options.keep_values(job, &mut array, is_coordinate).await.in_object(&array.name)?;
+    options.keep_values(job, budget, &mut array, is_coordinate).await.in_object(&array.name)?;
     Ok(array)
 }
 

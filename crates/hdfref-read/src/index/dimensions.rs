@@ -1,10 +1,10 @@
 //! Gives every axis a dimension, as the netCDF library does when it opens a file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 
 use hdfref_model::{Array, DataType, Dataset, Dimension, Group};
-use hdfref_parse::internal::{Address, Locate};
+use hdfref_parse::internal::{Address, Budget, Locate};
 use hdfref_parse::{Error, Result};
 
 use super::survey::{FoundDataset, FoundGroup, Survey, from_root, is_within};
@@ -35,8 +35,10 @@ struct Table {
 type Axes = Vec<Vec<usize>>;
 
 /// The dataset of what `survey` found, with the group at `root` as its root.
-pub(super) fn arrange(survey: Survey, root: &str) -> Result<Dataset> {
+pub(super) fn arrange(survey: Survey, root: &str, budget: &Budget) -> Result<Dataset> {
     let Survey { groups: mut found, types, skipped, by_netcdf } = survey;
+    // Of equal types, the first gives the name.
+    let types: HashMap<_, _> = types.into_iter().rev().map(|(name, dtype)| (dtype, name)).collect();
     let mut table = Table::new(&found, by_netcdf);
     let mut axes: Vec<Axes> = vec![Vec::new(); found.len()];
     for number in members_first(&found) {
@@ -70,7 +72,10 @@ pub(super) fn arrange(survey: Survey, root: &str) -> Result<Dataset> {
         let mut arrays = Vec::with_capacity(group.datasets.len());
         for (dataset, axes) in std::mem::take(&mut group.datasets).into_iter().zip(axes) {
             if is_inside(number) || axes.iter().all(|axis| inherited.contains(axis)) {
-                arrays.extend(table.finish(dataset, &axes, &types).in_object(&group.path)?);
+                let array = table.finish(dataset, &axes, &types).in_object(&group.path)?;
+                let names = array.iter().flat_map(|it| it.dimensions.iter().chain(&it.type_name));
+                budget.charge(names.map(|name| name.len() as u64).sum())?;
+                arrays.extend(array);
             }
         }
         if !is_inside(number) {
@@ -248,7 +253,7 @@ impl Table {
         &self,
         dataset: FoundDataset,
         axes: &[usize],
-        types: &[(String, DataType)],
+        types: &HashMap<DataType, String>,
     ) -> Result<Option<Array>> {
         let Some(mut array) = dataset.array else {
             return Ok(None);
@@ -258,8 +263,7 @@ impl Table {
         array.dimensions = dimensions().map(|dimension| dimension.name.clone()).collect();
         if !matches!(array.dtype, DataType::Number(_) | DataType::FixedString(_) | DataType::String)
         {
-            array.type_name =
-                types.iter().find(|(_, dtype)| *dtype == array.dtype).map(|(name, _)| name.clone());
+            array.type_name = types.get(&array.dtype).cloned();
         }
         if dimensions().zip(&array.shape).any(|(dimension, length)| dimension.length != *length) {
             let shape = dimensions().map(|dimension| dimension.length).collect();

@@ -8,7 +8,7 @@ mod tail;
 
 use hdfref_io::{Job, Workers};
 use hdfref_model::{Array, Dataset, Skipped};
-use hdfref_parse::internal::Locate;
+use hdfref_parse::internal::{Budget, Locate};
 use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::file::{File, Holding, OpenOptions};
@@ -17,6 +17,11 @@ use crate::text;
 
 /// Coordinates larger than this are left in their file.
 const MOST_COORDINATE_BYTES: u64 = 64 << 20;
+/// So are larger ones than this, if none of them is written.
+const MOST_UNWRITTEN_BYTES: u64 = 1 << 20;
+/// Values that are kept, and chunks that are decoded for them, count this much less than structure.
+const KEPT_DISCOUNT: u64 = 4;
+const DECODED_DISCOUNT: u64 = 64;
 
 /// What to take from a file.
 #[derive(Clone, Copy, Default)]
@@ -44,9 +49,10 @@ pub async fn index(job: Job<'_>, location: &str, options: &IndexOptions<'_>) -> 
         File::Classic(file) => classic::index(job, file, options).await,
         File::Hdf5(file) => {
             let access = file.access(job).await?;
-            let found = survey::survey(&access.context().await?, &root, options).await;
+            let context = access.context().await?;
+            let found = survey::survey(&context, &root, options).await;
             file.home.forget_collections();
-            found.and_then(|found| dimensions::arrange(found, &root))
+            found.and_then(|found| dimensions::arrange(found, &root, &context.reader.budget))
         }
     }
     .in_file(location)?;
@@ -63,17 +69,28 @@ impl IndexOptions<'_> {
     async fn keep_values(
         &self,
         job: Job<'_>,
+        budget: &Budget,
         array: &mut Array,
         is_coordinate: bool,
     ) -> Result<()> {
         let size = array.logical_size();
-        let labels = (is_coordinate || array.shape.is_empty()) && size <= MOST_COORDINATE_BYTES;
+        let is_written = size <= MOST_UNWRITTEN_BYTES
+            || array.pieces.iter().any(|piece| !piece.chunks.is_empty());
+        let labels = (is_coordinate || array.shape.is_empty())
+            && size <= MOST_COORDINATE_BYTES
+            && is_written;
         if labels || size < self.keep_below {
             let job = Job { workers: &Workers::Caller, ..job };
+            budget.discounted(KEPT_DISCOUNT).charge(size)?;
             for piece in &mut array.pieces {
                 // Chunks that we cannot decode may still be referenced.
                 if piece.encoding.filters.iter().all(|filter| filter.can_decode()) {
+                    let decoded = piece.encoding.unfiltered_size(piece.chunks.len());
+                    budget.discounted(DECODED_DISCOUNT).charge(decoded)?;
                     Box::pin(piece.keep_in_memory(job)).await?;
+                    budget.charge(
+                        piece.values.as_ref().map_or(0, |values| values.heap.len() as u64),
+                    )?;
                 }
             }
         }

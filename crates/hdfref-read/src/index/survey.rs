@@ -2,7 +2,7 @@
 //!
 //! Like netCDF, it follows soft and external links, and takes an object once for each of its names.
 
-use hdfref_model::{Array, Attributes, DataType, Skipped};
+use hdfref_model::{Array, Attributes, DataType, Piece, Skipped};
 use hdfref_parse::internal::{
     Address, Layout, Limits, Link, Locate, ObjectHeader, Target, try_join,
 };
@@ -114,6 +114,14 @@ pub(super) async fn survey(
     Ok(survey)
 }
 
+/// What the references to this file's chunks of `array` count as. Each repeats the `path`.
+fn work_for_keys(context: &Context<'_>, array: &Array, path: &str) -> u64 {
+    let is_own =
+        |piece: &&Piece| piece.source().is_some_and(|it| it.location == context.file.location());
+    let chunks = array.pieces.iter().filter(is_own).map(|piece| piece.chunks.len() as u64);
+    chunks.fold(0, u64::saturating_add).saturating_mul((path.len() as u64 / 8).saturating_add(16))
+}
+
 /// Whether `path` is `group` or lies below it.
 pub(super) fn is_within(path: &str, group: &str) -> bool {
     group == "/"
@@ -162,7 +170,7 @@ impl<'s> Surveyor<'s> {
         } else {
             own.reader.charge(WORK_FOR_A_FILE)?;
             resolve(
-                &group.file.access(job).await?.context().await?,
+                &group.file.access(job).await?.context_within(own).await?,
                 group.address,
                 &visit.link.name,
             )
@@ -179,7 +187,7 @@ impl<'s> Surveyor<'s> {
             }
             Ok(node) => {
                 let access = node.file.access(job).await?;
-                self.inspect(&access.context().await?, node.address, &visit.path)
+                self.inspect(&access.context_within(own).await?, node.address, &visit.path)
                     .await
                     .in_file(node.file.location())
             }
@@ -243,7 +251,10 @@ impl<'s> Surveyor<'s> {
         if kept && (inside || is_coordinate) && !(marks.is_scale && marks.without_variable) {
             let bare = stored.array(context, path, None, &nesting).await?;
             let array = array.insert(Array { name: variable.into(), attributes: shown, ..bare });
-            self.options.keep_values(context.job, array, is_coordinate).await?;
+            context.reader.charge(work_for_keys(context, array, path))?;
+            self.options
+                .keep_values(context.job, &context.reader.budget, array, is_coordinate)
+                .await?;
         } else {
             unreadable.clear();
         }

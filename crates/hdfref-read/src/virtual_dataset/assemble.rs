@@ -16,6 +16,10 @@ use crate::storage::check_in_memory;
 const MOST_COMPARISONS: usize = 1 << 24;
 /// The most boxes that a dataset is cut into.
 const MOST_BOXES: usize = 1 << 18;
+/// What one box counts as, in bytes of work.
+const WORK_FOR_A_BOX: u64 = 128;
+/// Copied values count this much less than structure.
+const COPY_DISCOUNT: u64 = 16;
 
 /// Elements of a source and their places, which pair up in row-major order.
 pub(super) struct Placement {
@@ -50,8 +54,12 @@ pub(super) async fn pieces(
             return Err(error.with_remedy("restore the source, or write the virtual dataset again"));
         }
     }
-    let Some((patches, gaps)) = patches(&placements).and_then(|patches| tile(patches, shape))
-    else {
+    let tiled = patches(&placements).and_then(|patches| tile(patches, shape));
+    let boxes =
+        tiled.as_ref().map_or(0, |(patches, gaps)| patches.len().saturating_add(gaps.len()));
+    let each = WORK_FOR_A_BOX.saturating_add(fill.bytes.len() as u64);
+    context.reader.charge(each.saturating_mul(boxes as u64))?;
+    let Some((patches, gaps)) = tiled else {
         return Ok(vec![Piece::computed(read(context, nesting, shape, &fill, &placements).await?)]);
     };
     let mut pieces = Vec::new();
@@ -212,7 +220,9 @@ async fn read(
 ) -> Result<Values> {
     const WHAT: &str = "the size of a virtual dataset that has to be copied";
     let limits = context.job.limits;
-    check_in_memory(WHAT, grid::byte_count(shape, fill.dtype.size())?, limits)?;
+    let size = grid::byte_count(shape, fill.dtype.size())?;
+    check_in_memory(WHAT, size, limits)?;
+    context.reader.budget.discounted(COPY_DISCOUNT).charge(size)?;
     let mut values = fill.repeated(&[grid::element_count(shape)?])?;
     let mut last: Option<(&Arc<Array>, Values)> = None;
     for Placement { array, source, target } in placements {

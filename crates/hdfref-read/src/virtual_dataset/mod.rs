@@ -22,6 +22,8 @@ use crate::{WINDOW, text};
 
 /// A source takes as long to open as this many objects take to list.
 const OBJECTS_FOR_A_SOURCE: u64 = 64;
+/// Each source is looked up through the same nodes of its group, which therefore count this much less.
+const LOOKUP_DISCOUNT: u64 = 16;
 
 /// The virtual datasets that led to the one at hand.
 pub(crate) enum Nesting<'n> {
@@ -263,7 +265,10 @@ impl<'r> Resolver<'r> {
         self.nesting.spend(OBJECTS_FOR_A_SOURCE, job.limits)?;
         let node = async {
             let file = if file == b"." { own.clone() } else { own.open_linked(job, file).await? };
-            resolve(&file.access(job).await?.context().await?, file.root, path).await
+            let access = file.access(job).await?;
+            let mut context = access.context_within(self.context).await?;
+            context.reader.budget = context.reader.budget.discounted(LOOKUP_DISCOUNT);
+            resolve(&context, file.root, path).await
         };
         match node.await {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -281,7 +286,7 @@ impl<'r> Resolver<'r> {
 
     async fn read(&self, file: &Hdf5, address: Address, path: &str) -> Result<Found> {
         let access = file.access(self.context.job).await?;
-        let context = access.context().await?;
+        let context = access.context_within(self.context).await?;
         let header = ObjectHeader::read(&context.reader, address).await?;
         if header.kind()? != ObjectKind::Dataset {
             return Err(Error::corrupt("the source of a virtual dataset is not a dataset"));
