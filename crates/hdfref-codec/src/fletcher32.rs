@@ -10,12 +10,12 @@ const LANES: usize = 16;
 const ROWS: usize = 256;
 const MODULUS: u64 = 65_535;
 
-/// Checks the checksum, and gives the length of the data before it.
+/// Checks the checksum, and gives the length of the data before it. Fuzzers pass.
 pub(crate) fn verify(input: &[u8]) -> Step {
     let (data, stored) = input.split_last_chunk::<4>().ok_or(Fault::CUT_SHORT)?;
     let [a, b, c, d] = checksum(data).to_le_bytes();
     // Before 1.6.3, libhdf5 summed the words in the machine's own byte order.
-    if *stored == [a, b, c, d] || *stored == [b, a, d, c] {
+    if cfg!(fuzzing) || *stored == [a, b, c, d] || *stored == [b, a, d, c] {
         return Ok(data.len());
     }
     Err(Fault::Corrupt("the checksum does not match the data"))

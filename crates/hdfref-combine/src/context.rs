@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hdfref_io::{Job, location};
-use hdfref_model::{Array, Source, Span, Values, read_region};
+use hdfref_model::{Array, Source, Span, Values, check_decoding, read_region};
 use hdfref_parse::internal::Locate;
 use hdfref_parse::{Error, ErrorKind, Result};
 
@@ -130,8 +130,13 @@ impl<'a> Context<'a> {
     pub(crate) async fn read(&self, part: &Part, selection: &[Span]) -> Result<Values> {
         let quiet = Job { monitor: &(), ..self.job };
         self.job.check_cancelled()?;
+        // Arrays are scanned a block at a time, so the whole must be of a size that its file explains.
+        let Array { name, pieces, .. } = &part.array;
+        let checked = check_decoding(pieces, part.array.logical_size(), 0, self.job.limits);
+        let file = &self.files[part.input].name;
+        checked.in_file(file).in_object(name)?;
         let values = read_region(quiet, &part.array, selection).await;
-        values.in_file(&self.files[part.input].name).in_object(&part.array.name)
+        values.in_file(file).in_object(name)
     }
 
     /// All the values of each of `parts`, which are meant to be small.

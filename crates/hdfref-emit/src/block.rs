@@ -147,8 +147,11 @@ impl Node {
     /// The attribute `name` in its own type, if that is recorded and `value` still fits it.
     pub(crate) fn attribute(&self, name: &str, value: &Value) -> Option<Values> {
         let description = self.attributes.get(name)?;
-        let values =
-            attributes::parse_as(value, &parse(description.get(0).unwrap_or(description))?)?;
+        let dtype = parse(description.get(0).unwrap_or(description))?;
+        if !attributes::is_modest(value, &dtype) {
+            return None;
+        }
+        let values = attributes::parse_as(value, &dtype)?;
         Some(if description.is_array() && values.len() == 1 {
             values.reshaped(vec![1])
         } else {

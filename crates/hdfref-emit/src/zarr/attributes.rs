@@ -103,6 +103,27 @@ pub(crate) fn parse_as(value: &Value, dtype: &DataType) -> Option<Values> {
     Some(values)
 }
 
+/// Whether `value` takes memory in proportion to its text. Empty strings of a wide type do not.
+pub(crate) fn is_modest(value: &Value, dtype: &DataType) -> bool {
+    fn padding(dtype: &DataType) -> usize {
+        match dtype {
+            DataType::FixedString(size) | DataType::Opaque(size) => *size,
+            DataType::Array { item, .. } | DataType::Sequence(item) => padding(item),
+            DataType::Compound { size, fields } => {
+                let unused =
+                    fields.iter().fold(*size, |left, it| left.saturating_sub(it.dtype.size()));
+                fields.iter().map(|field| padding(&field.dtype)).fold(unused, usize::max)
+            }
+            _ => 0,
+        }
+    }
+    padding(dtype) <= 128 || {
+        let text = value.to_string();
+        let items = value.as_str().map_or_else(|| text.split(',').count(), |_| 1);
+        items.saturating_mul(padding(dtype)) <= text.len().saturating_mul(64).saturating_add(4096)
+    }
+}
+
 fn push_element(
     value: &Value,
     dtype: &DataType,

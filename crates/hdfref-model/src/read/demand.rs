@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use hdfref_parse::Result;
 use hdfref_parse::internal::Limits;
 
-use crate::Piece;
+use crate::{Elements, Piece};
 
 /// Times `max_work`, the compression that is believed. By default it is the most that zstd reaches.
 const RATIO: u64 = 512;
@@ -31,6 +31,10 @@ pub fn check_decoding<'a>(
 pub(super) fn input_size<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> u64 {
     let (mut files, mut elsewhere) = (HashMap::new(), 0u64);
     for piece in pieces {
+        let in_memory =
+            piece.values.as_ref().filter(|_| piece.encoding.elements == Elements::Computed);
+        elsewhere =
+            elsewhere.saturating_add(in_memory.map_or(0, |values| values.bytes.len() as u64));
         let mut all_known = true;
         for source in piece.chunks.places().map(|place| place.source()) {
             match source.and_then(|source| Some((&source.location, source.size?))) {
