@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask TASK`.
 
 mod dist;
+mod fuzz;
 mod lint;
 mod shell;
 mod test;
@@ -11,12 +12,15 @@ use anyhow::{Result, bail};
 const USAGE: &str = "usage: cargo xtask TASK
   test [--all]  the Rust tests; with --all also those that need Python, a server or a browser
   dist          a static binary with completions and man pages, in target/dist
+  fuzz [SECONDS [TARGET...] | --coverage | --replay]
+                a campaign and its coverage, or the replay of past findings
   lint          formatting, lints, types and licences";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test::run(rest),
+        Some(("fuzz", rest)) => fuzz::run(rest),
         Some(("lint", [])) => lint::run(),
         Some(("dist", [])) => dist::build().map(drop),
         _ => bail!(USAGE),
