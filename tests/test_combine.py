@@ -325,6 +325,21 @@ def test_missing_times_stay_missing(days, combine):
     xr.testing.assert_equal(combine(files, "--concat time"), joined(files))
 
 
+def test_durations_in_the_units_that_xarray_picks(tmp_path, combine):
+    files = [tmp_path / f"{hours}.nc" for hours in (6, 48)]
+    for path in files:
+        step = np.array([path.stem], int).astype("m8[h]").astype("m8[ns]")
+        xr.Dataset({"v": ("step", [len(path.stem)])}, {"step": step}).to_netcdf(path)
+    xr.testing.assert_equal(combine(files, "--concat step"), joined(files, "step"))
+
+
+@pytest.mark.parametrize("dtype", ["i2", "i4", "f4", "u8"])
+def test_a_time_that_was_never_written_is_refused(days, combine, dtype):
+    steps = np.array([1, netCDF4.default_fillvals[dtype]], dtype)
+    files = [days("a.nc", [0]), days("b.nc", steps, time=("time", steps, {"units": EPOCH}))]
+    says(combine.fails(files, "--concat time"), "step 1 of b.nc has no label")
+
+
 def test_indexed_ragged_arrays_are_shifted(tmp_path, combine):
     files = [
         write(

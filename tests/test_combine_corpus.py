@@ -53,7 +53,7 @@ def test_members_of_one_model(hdfref, load_refs, tmp_path):
     hdfref("combine", *files, "--label", "realization=attr:realization_index", "-o", out)
     got = load_refs(out)
     for want in map(xr.load_dataset, files):
-        xr.testing.assert_equal(got.sel(realization=want.realization_index, drop=True), want)
+        xr.testing.assert_equal(got.sel(realization=int(want.realization_index), drop=True), want)
 
 
 def test_models_with_other_calendars(hdfref, load_refs, tmp_path):

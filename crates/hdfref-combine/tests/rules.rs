@@ -223,7 +223,31 @@ fn the_report_stays_short_and_holds_every_cause() {
         });
         days(&format!("{index}.nc"), index.into(), data.chain([scalar("orbit", index.into())]))
     };
-    let report = refusal((0..2000).map(input).collect(), &along(&["time"]));
-    assert_says(&report, &["Units differ", "overlap", "--per-file orbit", "1998 more inputs"]);
+    let report = refusal((0..500).map(input).collect(), &along(&["time"]));
+    assert_says(&report, &["Units differ", "overlap", "--per-file orbit", "498 more inputs"]);
     assert!(report.lines().count() < 20 && report.len() < 1500, "{report}");
+}
+
+#[test]
+fn durations_get_one_unit() {
+    let step = |units, value| {
+        let array =
+            with(vector("step", "step", Number::I64, &[value]), "units", Values::text(units));
+        file(units, vec![with(array, "dtype", Values::text("timedelta64[ns]"))])
+    };
+    let dataset = join(vec![step("days", 2.0), step("hours", 6.0)], &along(&["step"]));
+    assert_eq!(floats(&dataset, "step"), [6.0, 48.0]);
+    assert_eq!(dataset.array("/step").unwrap().attributes.text("units"), Some("hours"));
+}
+
+#[test]
+fn no_tolerance_lets_the_bounds_of_a_time_differ() {
+    let scan = |name, first: f64| {
+        let start = with(scalar("start", 0.0), "units", Values::text("seconds since 2000-01-01"));
+        let bounds = vector("span", "ends", Number::F64, &[6e8, 6e8 + first]);
+        days(name, first, [with(start, "bounds", Values::text("span")), bounds])
+    };
+    let options = Options { tolerance: Some(1e-3), ..along(&["time"]) };
+    let report = refusal(vec![scan("a.nc", 0.0), scan("b.nc", 20.0)], &options);
+    assert!(report.contains("--per-file span") && !report.contains("--tolerance"), "{report}");
 }

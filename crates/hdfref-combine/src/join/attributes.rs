@@ -58,7 +58,7 @@ pub(super) fn merge(
             kept.push(attribute(values.clone()));
         } else if name == "coordinates" {
             kept.push(attribute(all_words(each().flatten())));
-        } else if !listings.iter().flat_map(|listing| &listing.axes).any(|axis| axis.name == name) {
+        } else {
             let mut worth_listing = listings.iter().filter(|_| name != "history");
             match worth_listing.find_map(|listing| listing.list(&listings, owners, name)) {
                 Some(list) => kept.push(list),

@@ -17,7 +17,8 @@ use crate::context::{Context, WINDOW};
 use crate::layout::Axes;
 use crate::prepare::kinds::Kinds;
 use crate::report::list;
-use crate::table::Table;
+use crate::table::{Table, Variable};
+use crate::time::Clock;
 
 /// The groups of the result. They are whole only if the report stays empty.
 pub(crate) async fn groups(
@@ -82,11 +83,19 @@ pub(crate) async fn groups(
 /// Takes the variables out of `table`.
 fn tasks(table: &mut Table, axes: &Axes) -> Vec<Task> {
     let joints: Vec<_> = table.variables.iter().map(|variable| axes.of(table, variable)).collect();
+    let own_clock = |variable: &Variable| Clock::of(&variable.parts.first()?.array.attributes);
+    let mut clocks: Vec<_> = table.variables.iter().map(own_clock).collect();
+    for index in 0..clocks.len() {
+        table
+            .bounds_of(index)
+            .into_iter()
+            .for_each(|bounds| clocks[bounds] = clocks[bounds].or(clocks[index]));
+    }
     let known = joints.into_iter().zip(table.auxiliaries()).enumerate();
     let task = |(variable, (index, (joints, is_auxiliary)))| {
         let gave_order =
             axes.all.iter().any(|a| a.coordinate == Some(index) && !a.layout.labels.is_empty());
-        Task { variable, joints, is_auxiliary, gave_order }
+        Task { variable, joints, is_auxiliary, clock: clocks[index], gave_order }
     };
     let tasks = std::mem::take(&mut table.variables).into_iter().zip(known).map(task);
     tasks.filter(|task| !task.variable.parts.is_empty()).collect()

@@ -12,6 +12,7 @@ use crate::layout::{Axes, Axis, Cells};
 use crate::prepare::kinds::{Kinds, MISSING};
 use crate::report::{Cause, and_more};
 use crate::table::{Part, Variable, is_grid_mapping};
+use crate::time::Clock;
 use crate::values::coding::{CODING, RANGES};
 use crate::values::compare::{Difference, Region, differences};
 use crate::values::meaning;
@@ -24,6 +25,8 @@ pub(super) struct Task {
     /// The position and the axis of each of its joined dimensions.
     pub(super) joints: Vec<(usize, usize)>,
     pub(super) is_auxiliary: bool,
+    /// What it counts on, if it holds times or their bounds.
+    pub(super) clock: Option<Clock>,
     /// Whether its values gave an axis its order, so that inputs agree wherever they meet.
     pub(super) gave_order: bool,
 }
@@ -41,7 +44,7 @@ pub(super) async fn join(
     cx: &Context<'_>,
     axes: &Axes,
     kinds: &Kinds,
-    mut task: Task,
+    task: Task,
 ) -> Result<Outcome> {
     cx.job.check_cancelled()?;
     let positions: Vec<usize> = task.joints.iter().map(|(position, _)| *position).collect();
@@ -54,10 +57,7 @@ pub(super) async fn join(
     if !cx.assumes_same(&task.variable) && !meaning::check(cx, &task.variable) {
         return Ok(Outcome::Conflict);
     }
-    // Inputs rival each other only over a variable that has every axis of their mosaic.
-    let in_mosaic = |axis: &&Axis| own_axes.first().is_some_and(|own| own.mosaic == axis.mosaic);
-    let is_own = |axis: &Axis| own_axes.iter().any(|own| std::ptr::eq(*own, axis));
-    let spans_mosaic = !own_axes.is_empty() && axes.all.iter().filter(in_mosaic).all(is_own);
+    let spans_mosaic = spans_mosaic(axes, &task.joints);
     let last_wins = spans_mosaic && cx.options.overlap == Overlap::Last;
     let priority = |input: usize| if last_wins { !axes.rank[input] } else { axes.rank[input] };
     let claims = Claims::new(joints.cells, &task.variable.parts, priority);
@@ -76,15 +76,37 @@ pub(super) async fn join(
         }
     }
 
-    let merged = merge_attributes(axes, &task.variable);
-    let Variable { path, parts, .. } = &mut task.variable;
+    assemble(cx, axes, task.variable, joints, claims, shape, holes).await
+}
+
+/// Whether `joints` has every axis of its mosaic. Only over such a variable are inputs rivals.
+fn spans_mosaic(axes: &Axes, joints: &[(usize, usize)]) -> bool {
+    let is_own = |axis: usize| joints.iter().any(|(_, own)| *own == axis);
+    joints
+        .first()
+        .is_some_and(|(_, first)| axes.mosaic(axes.all[*first].mosaic).into_iter().all(is_own))
+}
+
+/// The array of a variable that has passed its checks.
+async fn assemble(
+    cx: &Context<'_>,
+    axes: &Axes,
+    mut variable: Variable,
+    joints: Joints<'_>,
+    claims: Claims,
+    shape: Vec<u64>,
+    holes: Vec<Range<u64>>,
+) -> Result<Outcome> {
+    let merged = merge_attributes(axes, &variable);
+    let Variable { path, parts, .. } = &mut variable;
+    let is_joined = !joints.positions.is_empty();
     let trimmed = claims.settle(parts);
     let Some(unified) = unify(cx, path, parts, !holes.is_empty()).await? else {
         return Ok(Outcome::Conflict);
     };
     let Array { name, dimensions, type_name, .. } = &parts[0].array;
     let (name, dimensions, type_name) = (name.clone(), dimensions.clone(), type_name.clone());
-    let is_coordinate = !own_axes.is_empty() && parts[0].is_coordinate();
+    let is_coordinate = is_joined && parts[0].is_coordinate();
     let mut pieces = Vec::with_capacity(parts.len());
     let input = parts[0].input;
     for part in std::mem::take(parts) {
@@ -94,7 +116,7 @@ pub(super) async fn join(
     if let Some(fill) = &unified.fill {
         joints.fill(holes, &shape, fill, &mut pieces)?;
     }
-    if shape.contains(&0) && !own_axes.is_empty() {
+    if shape.contains(&0) && is_joined {
         pieces =
             vec![Piece::filled(shape.clone(), Values::zeroed(unified.dtype.clone(), Vec::new())?)];
     }
@@ -178,7 +200,7 @@ async fn compare(
         rivals.retain(|rival| {
             kinds.is_none_or(|k| k.kind[rival.part.input] != k.kind[owner.part.input])
         });
-        differences(cx, &owner, rivals).await
+        differences(cx, &owner, rivals, task.clock).await
     };
     let found = cx.job.workers.try_join(WINDOW, (0..contests.len()).map(compare)).await?;
     report_differences(cx, task, kinds.is_some(), found.into_iter().flatten().collect());
@@ -207,7 +229,8 @@ fn report_differences(
     } else if parts[0].is_coordinate() {
         (Cause::Grid, format!("--concat {name} joins along it, and {first_wins}"))
     } else {
-        let cause = if task.is_auxiliary && !parts[0].array.shape.is_empty() {
+        let cause = if task.is_auxiliary && task.clock.is_none() && !parts[0].array.shape.is_empty()
+        {
             Cause::Grid
         } else {
             Cause::Static

@@ -55,7 +55,8 @@ impl Axes {
         inputs
     }
 
-    fn mosaic(&self, mosaic: usize) -> Vec<usize> {
+    /// The axes that make up `mosaic`.
+    pub(crate) fn mosaic(&self, mosaic: usize) -> Vec<usize> {
         (0..self.all.len()).filter(|axis| self.all[*axis].mosaic == mosaic).collect()
     }
 }

@@ -103,10 +103,15 @@ impl Coding {
         }
     }
 
-    /// The same, but nothing for a number that is missing, infinite or was never written.
+    /// NetCDF's default fill, except where data spans the type and so is likely to hold it.
+    pub(crate) fn unwritten(&self) -> Option<Scalar> {
+        let narrowest = if self.is_packed() { 4 } else { 2 };
+        (self.number.size() >= narrowest).then(|| default_fill(self.number))
+    }
+
+    /// The value of a stored `number`, but nothing for a number that is missing, infinite or was never written.
     pub(crate) fn valid(&self, number: Scalar) -> Option<Scalar> {
-        // In the narrow types, NetCDF's default fill is a plausible value.
-        let unwritten = self.number.size() > 2 && number.same_as(default_fill(self.number));
+        let unwritten = self.unwritten().is_some_and(|fill| fill.same_as(number));
         Some(self.decode(number)).filter(|value| !unwritten && value.as_f64().is_finite())
     }
 

@@ -31,11 +31,12 @@ pub(crate) struct Difference {
     pub(crate) tolerance: f64,
 }
 
-/// How each of `rivals` that is not the same as `owner` differs from it.
+/// How each of `rivals` that is not the same as `owner` differs from it. Times have a `clock`.
 pub(crate) async fn differences(
     cx: &Context<'_>,
     owner: &Region<'_>,
     mut rivals: Vec<Region<'_>>,
+    clock: Option<Clock>,
 ) -> Result<Vec<Difference>> {
     rivals.retain(|rival| !is_identical(owner, rival));
     if !rivals.is_empty() {
@@ -52,7 +53,7 @@ pub(crate) async fn differences(
             let rival = &rivals[index];
             let values = cx.read(rival.part, &rival.shifted(&block)).await?;
             let mismatch =
-                mismatch(cx, (&owner.part.array, &expected), (&rival.part.array, &values));
+                mismatch(cx, clock, (&owner.part.array, &expected), (&rival.part.array, &values));
             Ok(mismatch.map(|mismatch| mismatch.describe(cx, owner, rival, &block)))
         };
         let outcomes =
@@ -135,7 +136,12 @@ struct Mismatch {
     tolerance: f64,
 }
 
-fn mismatch(cx: &Context<'_>, a: (&Array, &Values), b: (&Array, &Values)) -> Option<Mismatch> {
+fn mismatch(
+    cx: &Context<'_>,
+    clock: Option<Clock>,
+    a: (&Array, &Values),
+    b: (&Array, &Values),
+) -> Option<Mismatch> {
     let Some((first, second)) = Coding::of(a.0).zip(Coding::of(b.0)) else {
         let index = a.1.elements().zip(b.1.elements()).position(|(a, b)| !a.same_as(b))?;
         let show = |values: &Values| {
@@ -149,7 +155,7 @@ fn mismatch(cx: &Context<'_>, a: (&Array, &Values), b: (&Array, &Values)) -> Opt
     }
     let expected = || first.numbers(a.1).map(|number| first.decode(number));
     let largest = expected().fold(0.0, |largest, value| value.as_f64().abs().max(largest));
-    let clock = Clock::of(&a.0.attributes);
+
     let exact = clock.is_some() || (first == second && !first.number.is_float());
     let single = [&first, &second].iter().any(|c| c.decoded.is_float() && c.decoded.size() <= 4);
     let mut tolerance = match clock {

@@ -15,6 +15,9 @@ use crate::time::{Calendar, Clock, DAY, MICROSECOND, UNITS};
 /// Times up to this many are read, so that a type can be chosen that holds each one exactly.
 const MOST_READ: u64 = 1 << 22;
 
+/// Durations are rebased as times since this epoch.
+const ZERO: &str = " since 1970-01-01 00:00:00";
+
 /// Rebases every variable whose time units differ, together with its bounds.
 pub(crate) async fn rebase(cx: &Context<'_>, table: &mut Table) -> Result<()> {
     let mut done = vec![false; table.variables.len()];
@@ -39,6 +42,13 @@ pub(crate) async fn rebase(cx: &Context<'_>, table: &mut Table) -> Result<()> {
 
 fn spelling(attributes: &Attributes) -> [Option<&str>; 2] {
     ["units", "calendar"].map(|name| attributes.text(name))
+}
+
+/// Whether xarray wrote it from durations, for which it picks a unit file by file.
+fn is_duration(variable: &Variable) -> bool {
+    let says_so =
+        |set: &Attributes| set.text("dtype").is_some_and(|t| t.starts_with("timedelta64"));
+    variable.attribute_sets().all(says_so)
 }
 
 fn varies(variable: &Variable) -> bool {
@@ -139,7 +149,12 @@ fn clocks(family: &[Variable]) -> Option<Vec<Vec<Clock>>> {
         let parent = family[0].part(part.input).map(|parent| spelling(&parent.array.attributes));
         let [parent_units, parent_calendar] = parent.unwrap_or_default();
         let calendar = Calendar::parse(calendar.or(parent_calendar).unwrap_or_default())?;
-        Clock::parse(units.or(parent_units)?, calendar)
+        let units = units.or(parent_units)?;
+        if is_duration(&family[0]) {
+            Clock::parse(&format!("{units}{ZERO}"), calendar)
+        } else {
+            Clock::parse(units, calendar)
+        }
     };
     family.iter().map(|variable| variable.parts.iter().map(clock).collect()).collect()
 }
@@ -266,7 +281,7 @@ fn recode_all(
             missing.clear();
         } else {
             coding.settle_sign(array, recent)?;
-            missing.extend((coding.number.size() > 2).then(|| default_fill(coding.number)));
+            missing.extend(coding.unwritten());
         }
         let scaling =
             Some((Scalar::Int(clock.unit / unit), Scalar::Int((clock.epoch - lead.epoch) / unit)));
@@ -279,9 +294,16 @@ fn recode_all(
 
 /// States `clock` on the variable, and on those bounds that had stated their own.
 fn relabel(family: &mut [Variable], clock: Clock, moved: bool) -> Result<()> {
-    let units = clock
-        .units()
-        .ok_or_else(|| Error::unsupported("its epoch has no date").in_object(&family[0].path))?;
+    let bare = |units: String| {
+        if is_duration(&family[0]) {
+            units.strip_suffix(ZERO).map(String::from)
+        } else {
+            Some(units)
+        }
+    };
+    let units = clock.units().and_then(bare).ok_or_else(|| {
+        Error::unsupported("no units fit all of these times").in_object(&family[0].path)
+    })?;
     let texts =
         [("units", Values::text(&units)), ("calendar", Values::text(clock.calendar.name()))];
     for variable in family {
