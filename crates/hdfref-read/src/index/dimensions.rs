@@ -167,7 +167,8 @@ impl Table {
                 .or_default()
                 .push(number);
             if let Some(scale) = scale {
-                scope.by_id.entry(id).or_insert(number);
+                // A scale with several names has one id, which netCDF gives to the last.
+                scope.by_id.insert(id, number);
                 scope.by_scale.entry(scale).or_insert(number);
             }
         }
@@ -207,9 +208,6 @@ impl Table {
     /// The dimension that the file gives an axis, if that can be true.
     fn stated(&self, group: usize, dataset: &FoundDataset, axis: usize) -> Option<usize> {
         let marks = &dataset.marks;
-        if marks.is_scale && axis == 0 {
-            return self.scopes.get(group)?.by_name.get(&dataset.name).copied();
-        }
         let suits = |number: &usize| {
             self.get(*number).is_some_and(|(_, dimension)| {
                 let in_sight = self.nearest(group, |scope| scope.by_name.get(&dimension.name))
@@ -227,6 +225,11 @@ impl Table {
                 .get(axis)?
                 .and_then(|at| self.nearest(group, |scope| scope.by_scale.get(&at)))
         };
+        if marks.is_scale && axis == 0 {
+            let scope = self.scopes.get(group)?;
+            let of_id = marks.id.and_then(|id| scope.by_id.get(&id)).copied().filter(suits);
+            return of_id.or_else(|| scope.by_name.get(&dataset.name).copied());
+        }
         by_id().filter(suits).or_else(|| by_scale().filter(suits))
     }
 
