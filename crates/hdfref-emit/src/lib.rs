@@ -6,6 +6,7 @@
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
 
 mod block;
+mod columns;
 mod contents;
 mod copies;
 pub mod json;
@@ -18,6 +19,7 @@ mod plan;
 mod refusal;
 mod zarr;
 
+pub use columns::Columns;
 pub use load::{Loaded, Locator};
 pub use options::{Format, Options};
 pub use plan::{Plan, as_skipped, locate};

@@ -26,6 +26,8 @@ pub struct Options {
     pub format: Format,
     /// The Zarr version. Without it: 2, unless 3 copies much less.
     pub zarr: Option<Version>,
+    /// Whether grids stay regular in version 3 too, for readers that have no others.
+    pub regular: bool,
     /// Arrays smaller than this many bytes in each of their files are inlined.
     pub inline_below: u64,
     /// The most bytes that may be copied.
@@ -41,6 +43,7 @@ impl Default for Options {
         Self {
             format: Format::Json,
             zarr: None,
+            regular: false,
             inline_below: 1 << 10,
             max_copy: 256 << 20,
             skip_unsupported: false,

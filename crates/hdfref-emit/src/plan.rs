@@ -97,8 +97,8 @@ impl<'a> Plan<'a> {
         may_switch: bool,
     ) -> Result<Self> {
         let target = Target {
-            rectilinear: version == Version::V3,
-            cut_freely: version == Version::V2 && !may_switch,
+            rectilinear: version == Version::V3 && !options.regular,
+            cut_freely: (version == Version::V2 || options.regular) && !may_switch,
             decodes: if version == Version::V2 { codecs::decodes_v2 } else { codecs::decodes_v3 },
             inline_below: options.inline_below,
         };

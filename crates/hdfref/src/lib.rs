@@ -78,5 +78,5 @@ pub mod internal {
 
     pub use crate::environment::Environment;
     pub use crate::output::Destination;
-    pub use crate::references::{Gathered, gather};
+    pub use crate::references::{Gathered, gather, select};
 }

@@ -19,6 +19,7 @@ use hdfref_model::{Dataset, Source};
 
 pub use self::inputs::{Gathered, gather};
 pub use self::options::{CombineOptions, IndexOptions, WriteOptions};
+pub use self::select::select;
 pub use self::summary::Summary;
 pub use self::verify::Verified;
 use crate::environment::Environment;
@@ -172,6 +173,16 @@ impl<'a> ReferenceSet<'a> {
             name,
             plan: String::new(),
         }
+    }
+
+    pub fn from_shared(
+        environment: &Arc<Environment<'a>>,
+        name: &str,
+        dataset: &Arc<Dataset>,
+        version: Option<Version>,
+    ) -> Self {
+        let (environment, dataset) = (Arc::clone(environment), Arc::clone(dataset));
+        Self { environment, dataset, version, name: name.into(), plan: String::new() }
     }
 
     pub fn model(&self) -> &Arc<Dataset> {

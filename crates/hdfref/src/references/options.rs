@@ -186,7 +186,8 @@ impl WriteOptions {
     }
 
     /// The options for `format`, for a set whose `own` version is known if it was loaded.
-    pub(crate) fn resolved(
+    #[doc(hidden)]
+    pub fn resolved(
         &self,
         format: hdfref_emit::Format,
         own: Option<Version>,

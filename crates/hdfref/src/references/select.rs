@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glob::{MatchOptions, Pattern};
+use hdfref_combine::Input;
 use hdfref_model::{Array, Dataset, Group};
 
 use crate::{Error, ErrorKind, IndexOptions, Result};
@@ -93,6 +94,13 @@ impl Selection {
             None => Ok(()),
         }
     }
+}
+
+/// Keeps and drops the variables of `inputs` that are indexed already.
+pub fn select(inputs: &mut [Input], options: &IndexOptions) -> Result<()> {
+    let selection = Selection::new(options);
+    inputs.iter_mut().for_each(|input| selection.apply(&mut input.dataset));
+    selection.check_all_matched()
 }
 
 /// The paths of `arrays`, of their coordinates, and of all that these name as companions.
