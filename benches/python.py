@@ -1,0 +1,207 @@
+"""Time the Python package and `pack` beside their peers: `python.py [ROW...] [--scale FRACTION]`.
+
+It needs the wheel and tests/requirements.txt, and async-hdf5 for that peer. Each contender runs
+`--runs` times, its best time counts, and its result must equal hdfref's. Files are in the page
+cache, and the time of a writer includes flushing its output to disk.
+"""
+
+import argparse
+import asyncio
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import dask.array as da
+import distributed
+import h5py
+import hdfref
+import numpy as np
+import xarray as xr
+from hdfref.virtualizarr import Parser
+from obspec_utils.registry import ObjectStoreRegistry
+from obstore.store import LocalStore
+from virtualizarr.parsers import HDFParser
+
+WORKERS = 2
+# Together they have half of the 4 GB that they write.
+WORKER_MEMORY = "1GB"
+
+
+class Bench:
+    def __init__(self, folder: Path, scale: float, runs: int) -> None:
+        self.folder, self.scale, self.runs = folder, scale, runs
+
+    def scaled(self, length: int) -> int:
+        return max(4, round(length * self.scale))
+
+    def race(self, row: str, contenders: dict[str, Callable[[], Any]]) -> dict[str, Any]:
+        """Print each one's time and its ratio to the first's, and give their results."""
+        results, first = {}, None
+        for name, work in contenders.items():
+            times = []
+            for _ in range(self.runs):
+                for output in self.folder.glob(f"{name}.out"):
+                    output.unlink()
+                os.sync()
+                start = time.perf_counter()
+                results[name] = work()
+                times.append(time.perf_counter() - start)
+            first = first or min(times)
+            print(f"{row:10} {name:16} {min(times):9.3f} s {min(times) / first:8.2f} x", flush=True)
+        return results
+
+    def writer(self, name: str, write: Callable[[Path], object]) -> dict[str, Callable[[], Path]]:
+        """A contender whose result is a file on disk."""
+
+        def work() -> Path:
+            write(path := self.folder / f"{name}.out")
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+            return path
+
+        return {name: work}
+
+
+def field(steps: int, first: int = 0) -> np.ndarray:
+    """Smooth with some noise, so that it compresses as measured data does."""
+    k, y, x = np.ogrid[first : first + steps, :1024, :1024]
+    noise = np.random.default_rng(first).normal(0, 0.1, (steps, 1024, 1024))
+    return (np.round((280 + 20 * np.sin(y / 90 + k) * np.cos(x / 70) + noise) * 64) / 64).astype(
+        "f4"
+    )
+
+
+def assert_same_files(one: Path, other: Path) -> None:
+    with (
+        xr.open_dataset(one, engine="netcdf4", chunks={}) as a,
+        xr.open_dataset(other, engine="netcdf4") as b,
+    ):
+        xr.testing.assert_equal(a, b.chunk(a.chunks))
+
+
+def parser(bench: Bench) -> None:
+    """The manifest of a million chunks under a version 1 B-tree."""
+    path = bench.folder / "btree1.h5"
+    values = np.random.default_rng(0).normal(280, 10, (bench.scaled(400), 200, 200)).astype("f4")
+    with h5py.File(path, "w", libver="earliest") as file:
+        file.create_dataset("t", data=values, chunks=(4, 2, 2), compression="gzip", shuffle=True)
+    url, registry = path.as_uri(), ObjectStoreRegistry({"file://": LocalStore()})
+    contenders = {
+        "hdfref": lambda: Parser()(url, registry),
+        "VirtualiZarr": lambda: HDFParser()(url, registry),
+    }
+    if importlib.util.find_spec("async_hdf5"):
+        from async_hdf5.virtualizarr import open_virtual_hdf5
+
+        contenders["async-hdf5"] = lambda: asyncio.run(
+            open_virtual_hdf5(str(path).lstrip("/"), store=LocalStore("/"), url=url)
+        )
+    else:
+        print("parser: async-hdf5 is not installed", file=sys.stderr)
+    ours, *others = (
+        store.to_virtual_dataset(loadable_variables=[]).t.data.manifest
+        for store in bench.race("parser", contenders).values()
+    )
+    assert all(ours == other for other in others)
+
+
+def mean(bench: Bench) -> None:
+    """A threaded Dask mean over 512 MiB of float32 under shuffle and deflate."""
+    path, shape = bench.folder / "cube.h5", (bench.scaled(128), 1024, 1024)
+    with h5py.File(path, "w") as file:
+        cube = file.create_dataset(
+            "t", shape, "f4", chunks=(1, 512, 512), compression="gzip", shuffle=True
+        )
+        for step in range(len(cube)):
+            cube[step] = field(1, step)[0]
+
+    def through(engine: str) -> Callable[[], float]:
+        def work() -> float:
+            with xr.open_dataset(path, engine=engine, chunks={}) as dataset:
+                return float(dataset.t.mean().compute(scheduler="threads"))
+
+        return work
+
+    ours, theirs = bench.race("mean", {it: through(it) for it in ("hdfref", "netcdf4")}).values()
+    assert ours == theirs
+
+
+def pack(bench: Bench) -> None:
+    """Sixteen compressed parts, of 1 GiB together when decoded, into one file."""
+    steps = bench.scaled(64) // 4
+    parts = [bench.folder / f"part_{number:02}.nc" for number in range(16)]
+    for number, path in enumerate(parts):
+        first = number * steps
+        values = {"v": (("z", "y", "x"), field(steps, first))}
+        encoding = {"v": {"zlib": True, "chunksizes": (1, 512, 512)}}
+        xr.Dataset(values, {"z": first + np.arange(steps)}).to_netcdf(path, encoding=encoding)
+
+    def with_cat(output: Path) -> None:
+        with output.open("wb") as file:
+            subprocess.run(["cat", *parts], stdout=file, check=True)
+
+    def with_xarray(output: Path) -> None:
+        with xr.open_mfdataset(parts, engine="netcdf4") as dataset:
+            dataset.to_netcdf(output, engine="netcdf4", encoding=encoding)
+
+    results = bench.race(
+        "pack",
+        bench.writer("hdfref", lambda output: hdfref.combine(parts, concat="z").pack(output))
+        | bench.writer("cat", with_cat)
+        | bench.writer("open_mfdataset", with_xarray),
+    )
+    assert_same_files(results["hdfref"], results["open_mfdataset"])
+
+
+def to_netcdf(bench: Bench, compressed: bool = False) -> None:
+    """4 GB in blocks of 4 along the last axis, from workers that have half as much memory."""
+    shape = (700, bench.scaled(1440), 1000)
+    values = da.random.default_rng(0).random(shape, "f4", chunks=(-1, -1, 4))
+    dataset = xr.Dataset({"v": (("x", "y", "z"), values)})
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    # Both get these chunks. xarray's default is contiguous, where each block spans the whole file.
+    encoding: Any = {"v": {"chunksizes": (175, shape[1], 4), "zlib": compressed, "complevel": 1}}
+    with (
+        distributed.LocalCluster(n_workers=WORKERS, memory_limit=WORKER_MEMORY, **local) as cluster,
+        distributed.Client(cluster),
+    ):
+        results = bench.race(
+            "deflated" if compressed else "to_netcdf",
+            bench.writer("hdfref", lambda path: hdfref.to_netcdf(dataset, path, encoding=encoding))
+            | bench.writer("xarray", lambda path: dataset.to_netcdf(path, encoding=encoding)),
+        )
+    assert_same_files(results["hdfref"], results["xarray"])
+
+
+def deflated(bench: Bench) -> None:
+    """The same under shuffle and deflate."""
+    to_netcdf(bench, compressed=True)
+
+
+ROWS: dict[str, Callable[[Bench], None]] = {
+    row.__name__: row for row in (parser, mean, pack, to_netcdf, deflated)
+}
+
+
+def main() -> None:
+    command = argparse.ArgumentParser(description=__doc__)
+    command.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    command.add_argument("--scale", type=float, default=1.0, help="the share of the full size")
+    command.add_argument("--runs", type=int, default=3)
+    command.add_argument("--folder", help="where to write; the largest row needs 12 GB")
+    arguments = command.parse_args()
+    if unknown := set(arguments.rows) - ROWS.keys():
+        command.error(f"there is no row {unknown.pop()}")
+    for name in arguments.rows or ROWS:
+        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+            ROWS[name](Bench(Path(folder).resolve(), arguments.scale, arguments.runs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""`combine` on a Dask cluster: the workers index, and merge their results in a tree.
+
+No task has an effect or depends on its worker, so the scheduler can repeat those of one that dies.
+"""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hdfref import _errors, _options
+from hdfref._access import Access
+from hdfref._references import ReferenceSet, index_all, join
+
+MOST_IN_BATCH = 256
+BATCHES_FOR_EACH_THREAD = 4
+FAN_IN = 8
+
+# These need each file by itself, or all files at once, and so leave the joining to the last step.
+NEED_ALL_FILES = ("order_by", "label", "per_file", "overlap", "missing", "tolerance")
+SELECTION = ("keep", "drop")
+
+
+class Branch(NamedTuple):
+    sets: list[ReferenceSet]
+    notes: list[str]
+
+
+def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
+    joining = _options.of(_options.JOINING, options)
+    merges_early = len(joining["concat"]) == 1 and all(
+        joining[name] in (None, [], "error") for name in NEED_ALL_FILES
+    )
+    # A pattern need not match in every batch, so variables are selected in the last step too.
+    early = {name: value for name, value in options.items() if name not in SELECTION}
+    files = _expanded(inputs, options)
+    batches = BATCHES_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
+    size = min(MOST_IN_BATCH, max(2, math.ceil(len(files) / batches)))
+
+    tasks = [
+        client.submit(_leaf, batch, early, merges_early, pure=False)
+        for batch in _batched(files, size)
+    ]
+    while merges_early and len(tasks) > FAN_IN:
+        tasks = [client.submit(_node, fan, early, pure=False) for fan in _batched(tasks, FAN_IN)]
+    try:
+        sets, notes = _together(client.gather(tasks))
+    except BaseException:
+        client.cancel(tasks)
+        raise
+    for note in notes:
+        _errors.warn(note)
+    return join(sets, {**options, "group": None})
+
+
+def _expanded(inputs: list[Any], options: Mapping[str, Any]) -> list[Any]:
+    """The inputs, with paths that mean the same on every worker, and URLs with their secrets."""
+    context = Access(options).context
+    files = []
+    for item in inputs:
+        is_text = isinstance(item, str | os.PathLike)
+        if is_text and not os.fspath(item).startswith(("http://", "https://")):
+            files += context.expand([os.path.expanduser(item)])[0]
+        else:
+            files.append(item)
+    return files
+
+
+def _batched(items: list[Any], size: int) -> list[list[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _together(branches: list[Branch]) -> Branch:
+    sets = [one for branch in branches for one in branch.sets]
+    return Branch(sets, list(dict.fromkeys(note for branch in branches for note in branch.notes)))
+
+
+def _leaf(files: list[Any], options: Mapping[str, Any], merges: bool) -> Branch:
+    with _errors.holding_warnings() as notes:
+        branch = Branch(index_all(files, options), notes)
+    return _node([branch], options) if merges else branch
+
+
+def _node(branches: list[Branch], options: Mapping[str, Any]) -> Branch:
+    sets, earlier = _together(branches)
+    if len(sets) > 1:
+        try:
+            with _errors.holding_warnings() as notes:
+                return Branch([join(sets, {**options, "group": None})], earlier + notes)
+        except (_errors.ConflictError, _errors.ArgumentError):
+            # What seems to be missing may lie in another branch. The last step sees them all.
+            pass
+    return Branch(sets, earlier)

@@ -1,0 +1,99 @@
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, TypedDict, final
+
+from hdfref._access import Reader
+from hdfref._storage import Stored
+
+VERSION: str
+
+class _Buffer:
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+
+_Encoded = tuple[str, list[int], _Buffer, bytes]
+_Options = Mapping[str, Any]
+_Path = str | PathLike[str]
+_Pipeline = Sequence[tuple[int, Sequence[int]]]
+
+class _Group(TypedDict):
+    path: str
+    attributes: list[tuple[str, _Encoded]]
+    unlimited: list[str]
+    shapes: list[tuple[str, list[int]]]
+
+class _Variable(TypedDict):
+    dimensions: list[str]
+    shape: list[int]
+    dtype: str
+    type_name: str | None
+    attributes: list[tuple[str, _Encoded]]
+    chunk_shape: list[int]
+    filters: list[tuple[int, list[int]]]
+    runs: list[list[tuple[int, int]]]
+
+class _Columns(TypedDict):
+    key: str
+    counts: list[int]
+    files: list[tuple[str, int]]
+    indexes: _Buffer
+    offsets: _Buffer
+    lengths: _Buffer
+    inline: list[tuple[int, bytes]]
+
+class _Table(TypedDict):
+    documents: list[tuple[str, bytes]]
+    arrays: list[_Columns]
+    skipped: list[tuple[str, str]]
+    renamed: list[tuple[str, str]]
+
+@final
+class Variable:
+    def __new__(cls, snapshot: bytes, path: str) -> Variable: ...
+    @property
+    def path(self) -> str: ...
+    def snapshot(self) -> bytes: ...
+    def describe(self) -> _Variable: ...
+
+@final
+class Model:
+    def __new__(cls, snapshot: bytes, name: str, zarr: int | None, plan: str) -> Model: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def zarr(self) -> int | None: ...
+    @property
+    def plan(self) -> str: ...
+    def snapshot(self) -> bytes: ...
+    def inputs(self) -> list[str]: ...
+    def skipped(self) -> list[tuple[str, str, str]]: ...
+    def groups(self) -> list[_Group]: ...
+    def variable(self, path: str) -> Variable: ...
+
+@final
+class Context:
+    def __new__(
+        cls, reading: _Options, mounts: Mapping[str, bytes | Reader], signed: Sequence[str]
+    ) -> Context: ...
+    def locate(self, input: str) -> str: ...
+    def expand(self, inputs: Sequence[str]) -> list[list[str]]: ...
+    def index(self, inputs: Sequence[str | Model], taking: _Options) -> list[Model]: ...
+    def combine(
+        self, inputs: Sequence[str | Model], taking: _Options, joining: _Options
+    ) -> Model: ...
+    def append(
+        self, model: Model, locations: Sequence[str], taking: _Options, joining: _Options
+    ) -> Model: ...
+    def read(self, variable: Variable, selection: Sequence[tuple[int, int, int]]) -> _Encoded: ...
+    def save(
+        self, model: Model, path: _Path, writing: _Options, dry_run: bool
+    ) -> dict[str, Any]: ...
+    def pack(self, model: Model, path: _Path, writing: _Options) -> dict[str, Any]: ...
+    def json(self, model: Model, writing: _Options) -> tuple[bytes, dict[str, Any]]: ...
+    def table(self, model: Model, writing: _Options, regular: bool) -> _Table: ...
+    def verify(self, model: Model, deep: bool) -> None: ...
+
+def assemble(root: tuple[Any, Any], variables: Sequence[Stored]) -> Model: ...
+def command(words: Sequence[str]) -> int: ...
+def encode(pipeline: _Pipeline, plain: bytes) -> bytes: ...
+def recordable(url: str) -> str: ...

@@ -1,0 +1,41 @@
+"""`to_netcdf`: every worker stores its own blocks, and one step packs them."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from hdfref import _options
+from hdfref._access import Access
+from hdfref._errors import ArgumentError, NotFoundError
+from hdfref._references import ReferenceSet, Summary
+
+if TYPE_CHECKING:
+    import xarray
+
+
+def to_netcdf(
+    dataset: xarray.Dataset,
+    path: _options.Path,
+    *,
+    encoding: Mapping[Hashable, Mapping[str, Any]] | None = None,
+    unlimited_dims: _options.Names | None = None,
+) -> Summary:
+    """Write `dataset` as one NetCDF-4 file, from all of Dask's workers and with no lock.
+
+    The arguments are those of `xarray.Dataset.to_netcdf`. The workers must all see the folder of
+    `path`, which needs room for the file twice. A failure leaves `path` as it was.
+    """
+    from hdfref import _storage
+
+    if "://" in os.fspath(path):
+        raise ArgumentError("an output must be a local path; write it here, and upload it")
+    path = os.path.abspath(os.path.expanduser(path))
+    folder, name = os.path.split(path)
+    if not os.path.isdir(folder):
+        raise NotFoundError(f"{path}: its folder does not exist")
+    with tempfile.TemporaryDirectory(".parts", f".{name}.", folder, True) as parts:
+        model = _storage.store(dataset, parts, encoding or {}, unlimited_dims)
+        return ReferenceSet._of(model, Access({})).pack(path)

@@ -1,0 +1,260 @@
+"""Reference sets, and the two functions that make them."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack, cast
+
+from hdfref import _errors, _native, _options
+from hdfref._access import UNNAMED, Access, Source
+from hdfref._errors import ArgumentError, UnsupportedError
+from hdfref._options import (
+    JOINING,
+    TAKING,
+    WRITING,
+    CombineOptions,
+    IndexOptions,
+    Path,
+    TableOptions,
+    WriteOptions,
+)
+
+if TYPE_CHECKING:
+    import distributed
+    import icechunk
+    import xarray
+
+PICKLE_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """What was written."""
+
+    inputs: int
+    """The data files that it was made from."""
+    arrays: int
+    chunks: int
+    copied_bytes: int
+    """The bytes copied, apart from small arrays and joined coordinates. Of a packed file, all."""
+    zarr: int | None
+    """The Zarr version of a reference set."""
+    sidecar: os.PathLike[str] | None
+    """The file beside a reference set that holds its large copies."""
+    skipped: list[tuple[str, str]]
+    """The path of each object that was left out, and why."""
+    renamed: list[tuple[str, str]]
+    """The path of each object that Zarr cannot name so, and the key that it has instead."""
+    opening_call: str
+    """The lines of Python that open the result with stock xarray."""
+
+
+def _summary(report: Mapping[str, Any]) -> Summary:
+    _errors.warn_of(report["skipped"], report["renamed"])
+    return Summary(**report)
+
+
+class ReferenceSet:
+    """Where every chunk of a dataset lies, in one file or many. `index` and `combine` make one.
+
+    It never changes, holds no file open, and can be pickled.
+    """
+
+    __slots__ = ("_access", "_model")
+    _access: Access
+    _model: _native.Model
+
+    def __init__(self) -> None:
+        raise TypeError("a ReferenceSet comes from hdfref.index or hdfref.combine")
+
+    @classmethod
+    def _of(cls, model: _native.Model, access: Access) -> ReferenceSet:
+        made = object.__new__(cls)
+        made._model, made._access = model, access
+        return made
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        model = self._model
+        return PICKLE_VERSION, self._access, model.snapshot(), model.name, model.zarr, model.plan
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        check_pickle_version(state[0])
+        self._access, self._model = state[1], _native.Model(*state[2:])
+
+    def __repr__(self) -> str:
+        return f"<hdfref.ReferenceSet: arrays={len(self.arrays)}, inputs={len(self.inputs)}>"
+
+    @property
+    def inputs(self) -> list[str]:
+        """The locations of the data files that it was made from."""
+        return self._model.inputs()
+
+    @property
+    def arrays(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each array, by its path."""
+        return {
+            f"{group['path'].rstrip('/')}/{name}": tuple(shape)
+            for group in self._model.groups()
+            for name, shape in group["shapes"]
+        }
+
+    @property
+    def plan(self) -> str:
+        """What `combine` joined and in what order, for people to read."""
+        return self._model.plan
+
+    def append(
+        self, inputs: Source | Iterable[Source], **options: Unpack[CombineOptions]
+    ) -> ReferenceSet:
+        """A new set: this one joined with those of `inputs` that it does not hold yet."""
+        _options.check(options, CombineOptions.__annotations__)
+        access = Access(options)
+        access.inherit([self._access])
+        locations = [access.add(source) for source in listed(inputs)]
+        taking, joining = _options.of(TAKING, options), _options.of(JOINING, options)
+        return self._of(access.context.append(self._model, locations, taking, joining), access)
+
+    def save(
+        self, path: Path, *, dry_run: bool = False, **options: Unpack[WriteOptions]
+    ) -> Summary:
+        """Save it as kerchunk `.json` or `.parquet`. A failure leaves `path` as it was."""
+        writing = self._writing(options, WriteOptions)
+        path = os.path.expanduser(path)
+        return _summary(self._access.context.save(self._model, path, writing, dry_run))
+
+    def to_dict(self, **options: Unpack[WriteOptions]) -> dict[str, Any]:
+        """The kerchunk dictionary, version 1, with every copy inline."""
+        return self._dict_and_summary(options)[0]
+
+    def to_icechunk(self, session: icechunk.Session, **options: Unpack[TableOptions]) -> None:
+        """Write it into an Icechunk session as virtual chunks, for the caller to commit.
+
+        Arrays that the session has under the same paths are replaced.
+        """
+        from hdfref import _icechunk
+
+        writing = self._writing(options, TableOptions)
+        _icechunk.write(self._access.context.table(self._model, writing, False), session.store)
+
+    def pack(self, path: Path, *, skip_unsupported: bool = False) -> Summary:
+        """Write the data itself as one NetCDF-4 file, copying compressed chunks as they are."""
+        writing = _options.of(WRITING, {"skip_unsupported": skip_unsupported})
+        return _summary(self._access.context.pack(self._model, os.path.expanduser(path), writing))
+
+    def verify(self, *, deep: bool = False) -> None:
+        """Raise unless the files are unchanged and some chunks decode, or all if `deep`."""
+        self._access.context.verify(self._model, deep)
+
+    def open_dataset(self, **arguments: Any) -> xarray.Dataset:
+        """Open it lazily, with no copy. The arguments are those of `xarray.open_dataset`."""
+        import xarray
+
+        return xarray.open_dataset(cast(Any, self), engine="hdfref", **arguments)
+
+    def open_datatree(self, **arguments: Any) -> xarray.DataTree:
+        """The same for all its groups. The arguments are those of `xarray.open_datatree`."""
+        import xarray
+
+        return xarray.open_datatree(cast(Any, self), engine="hdfref", **arguments)
+
+    def _dict_and_summary(self, options: Mapping[str, Any]) -> tuple[dict[str, Any], Summary]:
+        text, report = self._access.context.json(self._model, self._writing(options, WriteOptions))
+        return json.loads(text), _summary(report)
+
+    def _writing(self, options: Mapping[str, Any], known: type) -> dict[str, Any]:
+        _options.check(options, known.__annotations__)
+        if any(location.startswith(UNNAMED) for location in self.inputs):
+            raise ArgumentError(
+                "references cannot point into bytes or a file object that has no location; "
+                "give it one with hdfref.index(source, url=...)"
+            )
+        return _options.of(WRITING, options)
+
+
+def check_pickle_version(version: int) -> None:
+    if version != PICKLE_VERSION:
+        raise UnsupportedError(f"the pickle has format version {version}; upgrade hdfref")
+
+
+def is_single(given: Any) -> bool:
+    """Whether it is one input, and not a collection of them."""
+    single = str | os.PathLike | bytes | bytearray | memoryview | Mapping
+    return isinstance(given, single) or hasattr(given, "read") or not isinstance(given, Iterable)
+
+
+def listed(inputs: Any) -> list[Any]:
+    return [inputs] if is_single(inputs) else list(inputs)
+
+
+def index(
+    source: Source, *, url: Path | None = None, **options: Unpack[IndexOptions]
+) -> ReferenceSet:
+    """Index one HDF5 or NetCDF file, or load a saved set.
+
+    `source` is a path, a URL, bytes, a binary file object or a kerchunk dictionary. For bytes and
+    file objects, `url` is where the references will point. The options are the command's flags.
+    """
+    _options.check(options, IndexOptions.__annotations__)
+    return index_one(source, url, options)
+
+
+def combine(
+    inputs: Source | ReferenceSet | Iterable[Source | ReferenceSet],
+    *,
+    client: distributed.Client | None = None,
+    **options: Unpack[CombineOptions],
+) -> ReferenceSet:
+    """Index `inputs` in parallel, check that they fit together, and join them.
+
+    An input is whatever `index` takes, a folder, a glob or a `ReferenceSet`. With a Dask `client`,
+    its workers do the work. The options are the command's flags.
+    """
+    _options.check(options, CombineOptions.__annotations__)
+    if client is None:
+        return join(listed(inputs), options)
+    from hdfref import _cluster
+
+    return _cluster.combine(client, listed(inputs), options)
+
+
+def index_one(source: Source, url: Path | None, options: Mapping[str, Any]) -> ReferenceSet:
+    access = Access(options)
+    text = access.add(source, url)
+    [model] = access.context.index([access.context.locate(text)], _options.of(TAKING, options))
+    if isinstance(source, Mapping):
+        del access.mounts[text], access.context
+    return ReferenceSet._of(model, access)
+
+
+def index_all(inputs: list[Any], options: Mapping[str, Any]) -> list[ReferenceSet]:
+    """One set for each file that `inputs` stand for."""
+    access, given = _resolved(inputs, options)
+    models = access.context.index(given, _options.of(TAKING, options))
+    return [ReferenceSet._of(model, access) for model in models]
+
+
+def join(inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
+    taking, joining = _options.of(TAKING, options), _options.of(JOINING, options)
+    access, given = _resolved(inputs, options)
+    return ReferenceSet._of(access.context.combine(given, taking, joining), access)
+
+
+def _resolved(
+    inputs: list[Any], options: Mapping[str, Any]
+) -> tuple[Access, list[str | _native.Model]]:
+    """What reaches all the inputs, and each of them as the extension takes it."""
+    if options.get("group") and any(isinstance(it, ReferenceSet) for it in inputs):
+        raise ArgumentError("group does not apply to a ReferenceSet; pass it to hdfref.index")
+    unselective = {name: options[name] for name in options.keys() - {"keep", "drop"}}
+    inputs = [index_one(it, None, unselective) if isinstance(it, Mapping) else it for it in inputs]
+    access = Access(options)
+    access.inherit(it._access for it in inputs if isinstance(it, ReferenceSet))
+    texts = [access.add(it) for it in inputs if not isinstance(it, ReferenceSet)]
+    expansions = iter(access.context.expand(texts))
+    given: list[str | _native.Model] = []
+    for item in inputs:
+        given += [item._model] if isinstance(item, ReferenceSet) else next(expansions)
+    return access, given

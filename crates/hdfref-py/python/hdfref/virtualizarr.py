@@ -1,0 +1,104 @@
+"""A parser for VirtualiZarr."""
+
+import json
+import os
+import pathlib
+import posixpath
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+from obstore.store import LocalStore
+from virtualizarr.manifests import ChunkManifest, ManifestArray, ManifestGroup, ManifestStore
+from virtualizarr.manifests.manifest import INLINED_CHUNK_PATH
+from zarr.core.metadata import ArrayV3Metadata
+
+from hdfref import _columns, _errors, _options
+from hdfref._access import Access, Ranges
+
+__all__ = ["Parser"]
+
+
+class Parser:
+    """Parses HDF5 and NetCDF files, in place of `HDFParser` and `NetCDF3Parser`.
+
+    What cannot be referenced, such as strings, is inlined in the manifest, up to `max_copy` bytes.
+    """
+
+    def __init__(
+        self,
+        group: str | None = None,
+        drop_variables: Iterable[str] | None = None,
+        **options: Unpack[_options.TableOptions],
+    ) -> None:
+        _options.check(options, _options.TableOptions.__annotations__)
+        taking = {"group": group, "drop_variables": drop_variables}
+        self._taking = _options.of(_options.TAKING, taking)
+        self._writing = _options.of(_options.WRITING, {"inline_below": 0, **options})
+
+    def __call__(self, url: str, registry: Any) -> ManifestStore:
+        """Index the file at `url`, which is read through its store in `registry`."""
+        store, path = registry.resolve(url)
+        access = Access({})
+        if isinstance(store, LocalStore):
+            text = url if url.startswith("file://") else os.path.join(store.prefix or "/", path)
+            location = access.context.locate(text)
+        else:
+            location = access.mount(_StoreReader(store, path), url)
+        [model] = access.context.index([location], self._taking)
+        table = access.context.table(model, self._writing, True)
+        _errors.warn_of(table["skipped"], table["renamed"])
+
+        def url_of(other: str) -> str:
+            if other == location:
+                return url
+            return other if "://" in other else pathlib.Path(other).as_uri()
+
+        return ManifestStore(_root(table, url_of), registry=registry)
+
+
+class _StoreReader:
+    """An object in a store of obstore's, which fetches the ranges of one round side by side."""
+
+    is_batched = True
+
+    def __init__(self, store: Any, path: str) -> None:
+        self._store, self._path = store, path
+        self.size: int = store.head(path)["size"]
+
+    def read_ranges(self, ranges: Ranges) -> list[bytes]:
+        starts, ends = zip(*ranges, strict=True)
+        return list(map(bytes, self._store.get_ranges(self._path, starts=starts, ends=ends)))
+
+
+def _root(table: Mapping[str, Any], url_of: Callable[[str], str]) -> ManifestGroup:
+    documents = {posixpath.dirname(key): json.loads(text) for key, text in table["documents"]}
+    arrays: dict[str, dict[str, ManifestArray]] = {key: {} for key in documents}
+    groups: dict[str, dict[str, ManifestGroup]] = {key: {} for key in documents}
+    for columns in table["arrays"]:
+        parent, name = posixpath.split(columns["key"])
+        metadata = ArrayV3Metadata.from_dict(documents.pop(columns["key"]))
+        arrays[parent][name] = ManifestArray(metadata, _manifest(columns, url_of))
+
+    def group(key: str) -> ManifestGroup:
+        return ManifestGroup(arrays[key], groups[key], documents[key]["attributes"])
+
+    # Each group comes after its parent, so backwards its members are ready.
+    for key in filter(None, reversed(documents)):
+        parent, name = posixpath.split(key)
+        groups[parent] = {name: group(key)} | groups[parent]
+    return group("")
+
+
+def _manifest(columns: Mapping[str, Any], url_of: Callable[[str], str]) -> ChunkManifest:
+    urls, offsets, lengths = _columns.spread(columns, url_of, np.dtypes.StringDType())
+    for index, content in columns["inline"]:
+        urls[index], lengths[index] = INLINED_CHUNK_PATH, len(content)
+    counts = columns["counts"]
+    return ChunkManifest.from_arrays(
+        paths=urls.reshape(counts),
+        offsets=offsets.reshape(counts),
+        lengths=lengths.reshape(counts),
+        validate_paths=False,
+        inlined={_columns.position(index, columns): it for index, it in columns["inline"]},
+    )

@@ -1,0 +1,254 @@
+//! Every operation that reads bytes, with the sources and limits that it reads them under.
+
+use std::collections::HashMap;
+use std::future::ready;
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{self, Poll, Waker};
+
+use hdfref::internal::combine::Input;
+use hdfref::internal::emit::{self, Format, Plan, Version};
+use hdfref::internal::io::{Job, Sources};
+use hdfref::internal::model::Span;
+use hdfref::internal::parse::Limits;
+use hdfref::internal::{Environment, Gathered, gather, select};
+use hdfref::{Error, ReferenceSet, Result};
+use pyo3::prelude::*;
+
+use crate::model::{Model, Variable};
+use crate::mounts::{Mount, Reader};
+use crate::options::{Joining, Reading, Taking, Writing};
+use crate::output::{Report, Table};
+use crate::run::{exception, watched, workers};
+use crate::values::Encoded;
+
+type Shared = Arc<Environment<'static>>;
+
+/// One input of a join.
+#[derive(FromPyObject)]
+enum Given {
+    Location(String),
+    Indexed(Py<Model>),
+}
+
+#[pyclass(frozen, module = "hdfref._native")]
+pub(crate) struct Context {
+    sources: Sources<'static>,
+    batched: HashMap<String, Reader>,
+    limits: Limits,
+    jobs: Option<usize>,
+    allow_outside: bool,
+}
+
+#[pymethods]
+impl Context {
+    #[new]
+    fn new(
+        reading: Reading,
+        mounts: HashMap<String, Mount>,
+        signed: Vec<String>,
+    ) -> PyResult<Self> {
+        Self::open(reading, mounts, &signed).map_err(exception)
+    }
+
+    fn locate(&self, input: &str) -> PyResult<String> {
+        self.sources.locate(input).map_err(exception)
+    }
+
+    fn expand(&self, py: Python<'_>, inputs: Vec<String>) -> PyResult<Vec<Vec<String>>> {
+        self.run(py, |_| inputs.iter().map(|input| self.sources.expand(input)).collect())
+    }
+
+    fn index(&self, py: Python<'_>, inputs: Vec<Given>, taking: Taking) -> PyResult<Vec<Model>> {
+        self.run(py, |environment| {
+            let Gathered { inputs, version } = self.gather(environment, &inputs, &taking)?;
+            let model =
+                |Input { name, dataset }| Model { version, ..Model::new(name, dataset.into()) };
+            Ok(inputs.into_iter().map(model).collect())
+        })
+    }
+
+    fn combine(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<Given>,
+        taking: Taking,
+        joining: Joining,
+    ) -> PyResult<Model> {
+        self.run(py, |environment| {
+            let options = joining.options();
+            options.checked()?;
+            let inputs = self.gather(environment, &inputs, &taking)?.inputs;
+            let name = inputs.first().map(|first| first.name.clone()).unwrap_or_default();
+            let set = self.drive(environment, async |job| {
+                ReferenceSet::combine_in(environment, job, inputs, &options).await
+            })?;
+            Ok(Model::of_set(name, &set))
+        })
+    }
+
+    fn append(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        locations: Vec<String>,
+        taking: Taking,
+        joining: Joining,
+    ) -> PyResult<Model> {
+        self.run(py, |environment| {
+            let set =
+                model.set(environment).append(locations, &taking.options(), &joining.options())?;
+            Ok(Model { version: model.version, ..Model::of_set(model.name.clone(), &set) })
+        })
+    }
+
+    fn read(
+        &self,
+        py: Python<'_>,
+        variable: &Variable,
+        selection: Vec<(u64, u64, u64)>,
+    ) -> PyResult<Encoded> {
+        let spans: Vec<Span> =
+            selection.into_iter().map(|(start, count, step)| Span { start, count, step }).collect();
+        self.run(py, |environment| {
+            self.drive(environment, async |job| variable.read(job, &spans).await).map(Encoded::from)
+        })
+    }
+
+    fn save(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        path: PathBuf,
+        writing: Writing,
+        dry_run: bool,
+    ) -> PyResult<Report> {
+        self.run(py, |environment| {
+            let (set, options) = (model.set(environment), writing.options()?);
+            let summary =
+                if dry_run { set.dry_run(&path, &options) } else { set.save(&path, &options) };
+            Ok(Report::new(summary?, &path))
+        })
+    }
+
+    fn pack(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        path: PathBuf,
+        writing: Writing,
+    ) -> PyResult<Report> {
+        self.run(py, |environment| {
+            Ok(Report::new(model.set(environment).pack(&path, &writing.options()?)?, &path))
+        })
+    }
+
+    fn json(&self, py: Python<'_>, model: &Model, writing: Writing) -> PyResult<(Vec<u8>, Report)> {
+        self.run(py, |environment| {
+            let mut text = Vec::new();
+            let summary = model.set(environment).write_json(&mut text, &writing.options()?)?;
+            Ok((text, Report::new(summary, "refs.json".as_ref())))
+        })
+    }
+
+    fn table(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        writing: Writing,
+        regular: bool,
+    ) -> PyResult<Table> {
+        self.run(py, |environment| {
+            let given = writing.options()?.resolved(Format::Json, None)?;
+            let options = emit::Options { zarr: Some(Version::V3), regular, ..given };
+            self.drive(environment, async |job| {
+                let mut plan = Plan::new(job, &model.dataset, &options, false)?;
+                plan.copy(job, &mut io::sink()).await?;
+                Table::new(&plan)
+            })
+        })
+    }
+
+    fn verify(&self, py: Python<'_>, model: &Model, deep: bool) -> PyResult<()> {
+        self.run(py, |environment| model.set(environment).verify(deep).map(drop))
+    }
+}
+
+impl Context {
+    fn open(reading: Reading, mounts: HashMap<String, Mount>, signed: &[String]) -> Result<Self> {
+        let (limits, jobs, allow_outside) =
+            (reading.limits()?, reading.jobs, reading.allow_outside);
+        let (mut sources, mut batched) = (Sources::new(reading.sources()?), HashMap::new());
+        for (location, mount) in mounts {
+            match mount {
+                Mount::Bytes(bytes) => sources.mount_bytes(&location, bytes),
+                Mount::Reader(reader) if reader.is_batched => {
+                    sources.mount_async(&location, reader.size);
+                    batched.insert(location, reader);
+                }
+                Mount::Reader(reader) => sources.mount_reader(&location, reader)?,
+            }
+        }
+        // Locating a URL is what makes its secrets known.
+        signed.iter().try_for_each(|url| sources.locate(url).map(drop))?;
+        Ok(Self { sources, batched, limits, jobs, allow_outside })
+    }
+
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        operation: impl FnOnce(&Shared) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let workers = workers(py, self.jobs)?;
+        watched(py, |monitor| {
+            let (sources, limits) = (self.sources.clone(), self.limits);
+            let allow_outside = self.allow_outside;
+            operation(&Arc::new(Environment { sources, workers, limits, monitor, allow_outside }))
+        })
+    }
+
+    /// Runs `walk` to its end, and serves the batched readers between its rounds.
+    fn drive<T>(
+        &self,
+        environment: &Shared,
+        walk: impl AsyncFnOnce(Job<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let fetch = |location: String, ranges: Vec<Range<u64>>| {
+            let reader = self.batched.get(&location).ok_or(io::ErrorKind::NotFound.into());
+            ready(reader.and_then(|reader| reader.fetch(&ranges)))
+        };
+        let session = environment.session();
+        let driven = pin!(session.drive(walk(environment.job(&session)), fetch));
+        match driven.poll(&mut task::Context::from_waker(Waker::noop())) {
+            Poll::Ready(outcome) => outcome,
+            Poll::Pending => Err(Error::invalid("a reader that blocks was left waiting")),
+        }
+    }
+
+    /// All of `given` in its order, with the variables that `taking` selects.
+    fn gather(&self, environment: &Shared, given: &[Given], taking: &Taking) -> Result<Gathered> {
+        let locations: Vec<String> = given
+            .iter()
+            .filter_map(|it| if let Given::Location(at) = it { Some(at.clone()) } else { None })
+            .collect();
+        // A pattern has to match in some input only, so it is applied to all of them together.
+        let is_mixed = locations.len() < given.len();
+        let options = if is_mixed { taking.unselective() } else { taking.options() };
+        let Gathered { inputs, version } = self
+            .drive(environment, async |job| gather(environment, job, &locations, &options).await)?;
+        let mut indexed = inputs.into_iter();
+        let next = |it: &Given| match it {
+            Given::Location(_) => indexed.next(),
+            Given::Indexed(model) => Some(model.get().input()),
+        };
+        let mut inputs: Vec<Input> = given.iter().filter_map(next).collect();
+        if is_mixed {
+            select(&mut inputs, &taking.options())?;
+        }
+        inputs.iter_mut().for_each(|input| taking.drop_variables(&mut input.dataset));
+        Ok(Gathered { inputs, version })
+    }
+}

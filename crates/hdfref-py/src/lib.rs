@@ -1,0 +1,41 @@
+//! `hdfref._native`, the private half of the Python package. `_native.pyi` gives its signatures.
+
+mod assemble;
+mod context;
+mod model;
+mod mounts;
+mod options;
+mod output;
+mod run;
+mod values;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::assemble::{assemble, encode};
+    #[pymodule_export]
+    use crate::context::Context;
+    #[pymodule_export]
+    use crate::model::{Model, Variable};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the command line `words`, and gives its exit status.
+    #[pyfunction]
+    fn command(py: Python<'_>, words: Vec<OsString>) -> u8 {
+        py.detach(|| hdfref_cli::run(words))
+    }
+
+    /// `url` without its secrets.
+    #[pyfunction]
+    fn recordable(url: &str) -> String {
+        hdfref::internal::io::location::recordable(url)
+    }
+}

@@ -1,0 +1,86 @@
+import dask.array as da
+import hdfref
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from xarray.testing import assert_identical
+
+
+def varied():
+    values = np.random.default_rng(0).normal(280, 10, (7, 5, 6))
+    values[0, 0] = np.nan
+    cube = ("time", "y", "x")
+    return xr.Dataset(
+        {
+            "plain": (cube, values, {"units": "K", "range": np.array([1, 2], "f4"), "empty": ""}),
+            "packed": (cube, values),
+            "big_endian": ("x", np.arange(6, dtype=">i4"), {"tags": ["a", "bé"], "n": 3}),
+            "flag": (("y", "x"), values[1] > 280),
+            "name": ("y", ["a", "", "ccc", "é", "e"]),
+            "code": ("y", [b"ab", b"c", b"", b"d", b"e"]),
+            "nothing": ("none", np.zeros(0, "f4")),
+            "scalar": 2.5,
+            "word": "hello",
+        },
+        {"time": pd.date_range("2000-01-01", periods=7), "lat": (("y", "x"), values[2])},
+        {"title": "varied"},
+    )
+
+
+@pytest.mark.parametrize("chunks", [None, {"x": 4}, {"time": (1, 4, 2), "y": 2}])
+def test_the_file_is_the_one_that_xarray_writes(tmp_path, chunks):
+    dataset = varied() if chunks is None else varied().chunk(chunks)
+    packing = {"dtype": "i2", "scale_factor": 0.01, "add_offset": 280.0, "_FillValue": -1}
+    storage = {"zlib": True, "complevel": 2, "fletcher32": True, "chunksizes": (3, 5, 4)}
+    arguments = {"encoding": {"packed": packing | storage}, "unlimited_dims": ["time"]}
+    dataset.to_netcdf(tmp_path / "theirs.nc", engine="netcdf4", **arguments)
+    hdfref.to_netcdf(dataset, tmp_path / "ours.nc", **arguments)
+
+    paths = sorted(tmp_path.iterdir())
+    assert [path.name for path in paths] == ["ours.nc", "theirs.nc"]
+    got, want = (xr.load_dataset(path, engine="netcdf4", decode_cf=False) for path in paths)
+    assert_identical(got, want)
+    assert dict(got.dtypes) == dict(want.dtypes)
+    assert storage.items() <= got.packed.encoding.items()
+    assert "time" in got.encoding["unlimited_dims"]
+
+
+def test_an_opened_file_keeps_its_encoding(years, oracle, tmp_path):
+    lazy = xr.open_dataset(years, engine="hdfref", concat="time", chunks={})
+    hdfref.to_netcdf(lazy, tmp_path / "all.nc")
+    assert_identical(xr.load_dataset(tmp_path / "all.nc", engine="netcdf4"), oracle(years))
+    with netCDF4.Dataset(tmp_path / "all.nc") as file:
+        assert (file["tas"].chunking(), file["tas"].filters()["zlib"]) == ([31, 2, 6], True)
+
+
+def test_large_blocks_become_several_chunks(tmp_path):
+    values = da.arange(9 * 400_000 * 2, dtype="f8").reshape(9, 400_000, 2).rechunk((6, -1, 1))
+    hdfref.to_netcdf(xr.Dataset({"v": (("x", "y", "z"), values)}), tmp_path / "a.nc")
+    with netCDF4.Dataset(tmp_path / "a.nc") as file:
+        assert file["v"].chunking() == [2, 400_000, 1]
+        np.testing.assert_array_equal(file["v"][:], values.compute())
+
+
+def test_a_failure_leaves_the_old_file(tmp_path):
+    def failing(block):
+        if block[0] == 4:
+            raise ZeroDivisionError
+        return block
+
+    (path := tmp_path / "a.nc").write_text("old")
+    values = da.arange(8, chunks=2).map_blocks(failing, meta=np.zeros(0, int))
+    with pytest.raises(ZeroDivisionError):
+        hdfref.to_netcdf(xr.Dataset({"v": ("x", values)}), path, encoding={"v": {"zlib": True}})
+    assert [it.read_text() for it in tmp_path.iterdir()] == ["old"]
+
+
+def test_refusals(tmp_path):
+    with pytest.raises(hdfref.ArgumentError, match="significant_digits"):
+        hdfref.to_netcdf(varied(), tmp_path / "a.nc", encoding={"plain": {"significant_digits": 2}})
+    with pytest.raises(hdfref.UnsupportedError, match="odd"):
+        hdfref.to_netcdf(varied().assign_attrs(odd={}), tmp_path / "a.nc")
+    with pytest.raises(hdfref.ArgumentError, match="a/b"):
+        hdfref.to_netcdf(varied().rename(plain="a/b"), tmp_path / "a.nc")
+    assert not list(tmp_path.iterdir())
