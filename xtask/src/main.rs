@@ -6,6 +6,7 @@ mod lint;
 mod shell;
 mod test;
 mod tools;
+mod wheel;
 
 use anyhow::{Result, bail};
 
@@ -14,6 +15,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   dist          a static binary with completions and man pages, in target/dist
   fuzz [SECONDS [TARGET...] | --coverage | --replay]
                 a campaign and its coverage, or the replay of past findings
+  wheel         builds the Python wheel, installs it in clean environments, and tests it
   lint          formatting, lints, types and licences";
 
 fn main() -> Result<()> {
@@ -23,6 +25,7 @@ fn main() -> Result<()> {
         Some(("fuzz", rest)) => fuzz::run(rest),
         Some(("lint", [])) => lint::run(),
         Some(("dist", [])) => dist::build().map(drop),
+        Some(("wheel", [])) => wheel::test(),
         _ => bail!(USAGE),
     }
 }

@@ -45,7 +45,9 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
 
 /// Builds the command with no C compiler to be had.
 pub(crate) fn release_binary() -> Result<PathBuf> {
-    cargo("build --locked --release").env("CC", "false").env("CXX", "false").run()?;
+    // Naming the wheel's crate gives the dependencies its features too, so they are built once.
+    let mut build = cargo("build --locked --release --bins -p hdfref-cli -p hdfref-py");
+    build.env("CC", "false").env("CXX", "false").run()?;
     Ok(target().join("release").join(format!("hdfref{}", std::env::consts::EXE_SUFFIX)))
 }
 

@@ -45,7 +45,7 @@ fn tests() -> PathBuf {
 }
 
 /// The wheel, built into `folder` with no C compiler to be had.
-pub(crate) fn build(folder: &Path, profile: &str) -> Result<PathBuf> {
+fn build(folder: &Path, profile: &str) -> Result<PathBuf> {
     let mut maturin = python("-m maturin build --strip --profile")?;
     maturin.arg(profile).arg("--out").arg(folder).env("CC", "false").env("CXX", "false").run()?;
     Ok(fs::read_dir(folder)?.next().context("maturin made no wheel")??.path())
