@@ -134,6 +134,13 @@ def test_a_vast_sparse_array_costs_only_its_stored_chunks(hdfref, open_zarr, tmp
     )
 
 
+def test_a_billion_unwritten_chunks_share_one_copy_in_version_2(hdfref, open_zarr, tmp_path):
+    with h5py.File(tmp_path / "empty.h5", "w") as h5:
+        h5.create_dataset("v", (1 << 15, 1 << 15), "i1", chunks=(1, 1), fillvalue=5)
+    hdfref("index", tmp_path / "empty.h5", "--zarr", 2, "-o", tmp_path / "empty.json")
+    assert open_zarr(tmp_path / "empty.json")["v"][-1, -2:].tolist() == [5, 5]
+
+
 FILTERS = {
     "checksum": {"fletcher32": True, "shuffle": True, "compression": "gzip"},
     "lzf": {"compression": "lzf"},

@@ -1,8 +1,9 @@
 //! Decides, for each cell of a grid, whether a piece's bytes serve as they lie.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use hdfref_model::{Chunk, Elements, Piece, grid};
+use hdfref_model::{Chunk, Piece, grid};
 use hdfref_parse::{Error, Result};
 
 use super::Layout;
@@ -20,12 +21,10 @@ pub(super) struct Overlay<'a, 'l> {
     pub(super) grid: Vec<u64>,
 }
 
-/// What a chunk, stored or not, means for one cell that it overlaps.
+/// What a stored chunk means for one cell that it overlaps.
 pub(super) enum Cell<'a> {
     /// These bytes are the cell.
     Reference(Chunk<'a>),
-    /// The cell lies wholly within an unwritten chunk.
-    Unwritten(u64),
     /// The cell has to be read and encoded again. It holds so many elements of the chunk.
     Copy { index: u64, elements: u64 },
 }
@@ -68,7 +67,7 @@ impl<'a, 'l> Overlay<'a, 'l> {
         let Some(first) = self.first_cell() else {
             let mut chunks = self.piece.chunks.iter();
             return chunks.try_for_each(|chunk| {
-                self.cells(cursor.seek(chunk.index), Some(chunk), |cell| visit(chunk, cell))
+                self.cells(cursor.seek(chunk.index), chunk, |cell| visit(chunk, cell))
             });
         };
         for chunk in self.piece.chunks.iter() {
@@ -82,12 +81,19 @@ impl<'a, 'l> Overlay<'a, 'l> {
         Ok(())
     }
 
-    /// Visits the cells under each chunk that is not stored. There may be very many.
-    pub(super) fn unstored(&self, mut visit: impl FnMut(Cell<'a>)) -> Result<()> {
-        let mut cursor = grid::Cursor::new(&self.grid);
-        let mut unstored = (0..grid::element_count(&self.grid)?)
-            .filter(|index| self.piece.chunks.entry_of(*index).is_none());
-        unstored.try_for_each(|index| self.cells(cursor.seek(index), None, &mut visit))
+    /// Visits each cell under the piece that no stored chunk overlaps, with whether it lies wholly
+    /// within the piece. There may be very many.
+    pub(super) fn untouched(&self, mut visit: impl FnMut(u64, bool)) -> Result<()> {
+        let mut touched = HashSet::new();
+        self.stored(|_, (Cell::Reference(Chunk { index, .. }) | Cell::Copy { index, .. })| {
+            touched.insert(index);
+        })?;
+        let whole: Vec<Range<u64>> = self.axes.iter().map(|along| along.start..along.end).collect();
+        self.cells_over(&whole, |_, index, _, inside| {
+            if !touched.contains(&index) {
+                visit(index, inside);
+            }
+        })
     }
 
     /// The share of the piece that lies in no stored chunk, as a number of cells, rounded up.
@@ -108,7 +114,7 @@ impl<'a, 'l> Overlay<'a, 'l> {
     fn cells(
         &self,
         position: &[u64],
-        chunk: Option<Chunk<'a>>,
+        chunk: Chunk<'a>,
         mut visit: impl FnMut(Cell<'a>),
     ) -> Result<()> {
         let held = |(along, at): (&Along, &u64)| {
@@ -117,28 +123,35 @@ impl<'a, 'l> Overlay<'a, 'l> {
             corner.saturating_sub(along.skip).max(along.start)..end.min(along.end)
         };
         let held: Vec<Range<u64>> = self.axes.iter().zip(position).map(held).collect();
+        self.cells_over(&held, |cell, index, elements, inside| {
+            let bytes = inside.then(|| self.bytes_of(cell, chunk)).flatten();
+            visit(bytes.map_or(Cell::Copy { index, elements }, |it| {
+                Cell::Reference(Chunk { index, ..it })
+            }));
+        })
+    }
+
+    /// Visits each cell that overlaps the box `held`: its position, its index, the elements that it
+    /// shares with the box, and whether those are all that it has within the array.
+    fn cells_over(
+        &self,
+        held: &[Range<u64>],
+        mut visit: impl FnMut(&[u64], u64, u64, bool),
+    ) -> Result<()> {
         let axes = &self.layout.grid.axes;
         let cells: Vec<Range<u64>> =
-            axes.iter().zip(&held).map(|(axis, held)| axis.cells_over(held)).collect();
+            axes.iter().zip(held).map(|(axis, held)| axis.cells_over(held)).collect();
         grid::for_each_position(&cells, |cell| {
             let index = self.index(cell.iter().copied())?;
             let (mut elements, mut inside) = (1u64, true);
-            for (((axis, at), held), length) in axes.iter().zip(cell).zip(&held).zip(self.shape) {
+            for (((axis, at), held), length) in axes.iter().zip(cell).zip(held).zip(self.shape) {
                 let span = axis.span(*at);
                 let end = span.at(span.count).min(*length);
                 elements = elements
                     .saturating_mul(end.min(held.end).saturating_sub(span.start.max(held.start)));
                 inside &= held.start <= span.start && end <= held.end;
             }
-            let whole = match chunk {
-                _ if !inside => None,
-                Some(chunk) => self
-                    .bytes_of(cell, chunk)
-                    .map(|chunk| Cell::Reference(Chunk { index, ..chunk })),
-                None => (self.piece.encoding.elements != Elements::Computed)
-                    .then_some(Cell::Unwritten(index)),
-            };
-            visit(whole.unwrap_or(Cell::Copy { index, elements }));
+            visit(cell, index, elements, inside);
             Ok(())
         })
     }

@@ -120,23 +120,18 @@ impl Layout {
                     }
                 })?;
             }
-            let is_computed = piece.encoding.elements == Elements::Computed;
-            if is_computed || (overlay.unstored_cells() > 0 && !self.gives_fill_of(piece)) {
-                let fill = if is_computed {
-                    self.fill.clone()
-                } else {
-                    piece.encoding.present(piece.encoding.fill.clone(), &self.dtype)?
-                };
-                overlay.unstored(|cell| match cell {
-                    Cell::Unwritten(index) => {
-                        let cell = self.grid.cell(cursor.seek(index));
-                        let shapes =
-                            [Span::shape(&cell), Span::shape(&clipped(&cell, &array.shape))]
-                                .concat();
-                        constant.entry((fill.clone(), shapes)).or_default().push(index);
+            let encoding = &piece.encoding;
+            if encoding.elements == Elements::Computed {
+                overlay.untouched(|index, _| distinct.push(index))?;
+            } else if overlay.unstored_cells() > 0 && !self.gives_fill_of(piece) {
+                let fill = encoding.present(encoding.fill.clone(), &self.dtype)?;
+                overlay.untouched(|index, inside| {
+                    if !inside {
+                        return distinct.push(index);
                     }
-                    Cell::Copy { index, .. } => distinct.push(index),
-                    Cell::Reference(_) => {}
+                    let cell = self.grid.cell(cursor.seek(index));
+                    let shapes = [Span::shape(&cell), Span::shape(&clipped(&cell, &array.shape))];
+                    constant.entry((fill.clone(), shapes.concat())).or_default().push(index);
                 })?;
             }
         }
