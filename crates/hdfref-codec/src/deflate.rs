@@ -2,16 +2,14 @@
 
 mod tiny;
 
-use zlib_rs::{Deflate, DeflateFlush, Inflate, InflateFlush, Status};
+use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 
 use crate::Filter;
 use crate::input::count;
 use crate::output::{Fault, Step};
 
-const WINDOW_BITS: u8 = 15;
-
 #[derive(Default)]
-pub(crate) struct Inflater(Option<Inflate>);
+pub(crate) struct Inflater(Option<Decompress>);
 
 impl Inflater {
     pub(crate) fn decode(&mut self, input: &[u8], out: &mut [u8]) -> Step {
@@ -20,14 +18,14 @@ impl Inflater {
         {
             return Ok(written);
         }
-        let stream = self.0.get_or_insert_with(|| Inflate::new(true, WINDOW_BITS));
+        let stream = self.0.get_or_insert_with(|| Decompress::new(true));
         stream.reset(true);
         let (mut read, mut written) = (0, 0);
         // One call takes at most 4 GiB.
         loop {
             let rest = input.get(read..).unwrap_or_default();
             let room = out.get_mut(written..).unwrap_or_default();
-            let status = stream.decompress(rest, room, InflateFlush::Finish);
+            let status = stream.decompress(rest, room, FlushDecompress::Finish);
             let before = (read, written);
             (read, written) = (count(stream.total_in()), count(stream.total_out()));
             match status {
@@ -35,7 +33,7 @@ impl Inflater {
                 Ok(_) if before != (read, written) => {}
                 Ok(_) if read == input.len() => return Err(Fault::CUT_SHORT),
                 Ok(_) => return Err(Fault::TooLong),
-                Err(_) => return Err(Fault::Corrupt(stream.error_message().unwrap_or("bad data"))),
+                Err(_) => return Err(Fault::Corrupt("the stream or its checksum is wrong")),
             }
         }
     }
@@ -43,21 +41,22 @@ impl Inflater {
 
 /// A compressor and its level.
 #[derive(Default)]
-pub(crate) struct Deflater(Option<(i32, Deflate)>);
+pub(crate) struct Deflater(Option<(u32, Compress)>);
 
 impl Deflater {
     pub(crate) fn encode(&mut self, filter: &Filter, plain: &[u8]) -> Step<Vec<u8>> {
-        let level = filter.params.first().map_or(4, |level| level.min(&9).cast_signed());
+        let level = filter.params.first().map_or(4, |level| *level.min(&9));
         self.0.take_if(|(previous, _)| *previous != level);
         let (_, stream) =
-            self.0.get_or_insert_with(|| (level, Deflate::new(level, true, WINDOW_BITS)));
+            self.0.get_or_insert_with(|| (level, Compress::new(Compression::new(level), true)));
         stream.reset();
-        let mut packed = vec![0; zlib_rs::compress_bound(plain.len())];
+        // At worst, fixed codes take nine bits for a byte.
+        let mut packed = vec![0; plain.len().saturating_add(plain.len() / 7).saturating_add(64)];
         loop {
             let rest = plain.get(count(stream.total_in())..).unwrap_or_default();
             let room = packed.get_mut(count(stream.total_out())..).unwrap_or_default();
             let last = u32::try_from(rest.len()).is_ok();
-            let flush = if last { DeflateFlush::Finish } else { DeflateFlush::NoFlush };
+            let flush = if last { FlushCompress::Finish } else { FlushCompress::None };
             match stream.compress(rest, room, flush) {
                 Ok(Status::StreamEnd) => break,
                 Ok(Status::Ok) => {}
