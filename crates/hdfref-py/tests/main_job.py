@@ -6,10 +6,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import hdfref
 import numpy as np
 import xarray as xr
-
-import hdfref
 
 
 def main(samples):

@@ -29,7 +29,9 @@ def repository(folder, data):
     container = icechunk.VirtualChunkContainer(prefix, icechunk.local_filesystem_store(str(data)))
     config.set_virtual_chunk_container(container)
     storage = icechunk.local_filesystem_storage(str(folder))
-    return icechunk.Repository.create(storage, config, {prefix: None})
+    return icechunk.Repository.create(
+        storage, config, {prefix: icechunk.credentials.LocalFileSystemAccess}
+    )
 
 
 def test_the_manifest_is_that_of_virtualizarr(years, oracle):

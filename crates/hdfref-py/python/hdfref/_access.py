@@ -54,7 +54,10 @@ class FileReader:
 
 
 class Access:
-    """Pickles with all that it was given, credentials included, so that workers can read too."""
+    """Pickles with all that it was given, credentials included, so that workers can read too.
+
+    Stored pickles name this class and its three fields, so those have to stay.
+    """
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = {name: options[name] for name in _options.READING if name in options}

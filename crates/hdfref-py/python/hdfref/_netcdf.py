@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shutil
 import tempfile
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -36,6 +38,13 @@ def to_netcdf(
     folder, name = os.path.split(path)
     if not os.path.isdir(folder):
         raise NotFoundError(f"{path}: its folder does not exist")
-    with tempfile.TemporaryDirectory(".parts", f".{name}.", folder, True) as parts:
+    parts = tempfile.mkdtemp(".parts", f".{name}.", folder)
+    try:
         model = _storage.store(dataset, parts, encoding or {}, unlimited_dims)
         return ReferenceSet._of(model, Access({})).pack(path)
+    finally:
+        # After a failure some tasks still run, and must not find the folder to add to.
+        with contextlib.suppress(OSError):
+            os.rename(parts, gone := f"{parts}.gone")
+            parts = gone
+        shutil.rmtree(parts, ignore_errors=True)

@@ -85,7 +85,7 @@ def _pairs(given: Mapping[Path, Path] | None) -> list[tuple[str, str]]:
     return [(os.fspath(key), os.fspath(value)) for key, value in dict(given or {}).items()]
 
 
-def _credentials(given: Any) -> tuple[str, ...]:
+def _credentials(given: Any) -> tuple[Any, ...]:
     if isinstance(given, str) or len(given) not in (2, 3):
         raise ValueError("expected (key, secret) or (key, secret, token)")
     return (*given, None)[:3]

@@ -235,7 +235,7 @@ def _found(pattern: re.Pattern[str], name: str) -> str:
 
 
 def _single(label: Any) -> Any:
-    if isinstance(label, list | tuple) or getattr(label, "ndim", 0):
+    if isinstance(label, list | tuple) or getattr(label, "ndim", 0) > 0:
         if len(label) != 1:
             raise ArgumentError("coo_map is honoured only with one label for each input")
         return _single(label[0])
