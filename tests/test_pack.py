@@ -288,6 +288,7 @@ def test_hdf5_types_and_plugin_filters_become_netcdf(pack, tmp_path):
         "flags": ramp % 3 == 0,
         "waves": ramp * 1j,
         "words": np.array([b"one", b"three", b""]),
+        "colours": np.array([0, 1], h5py.enum_dtype({"red": 0, "green": 1}, ">i4")),
         "blobs": np.frombuffer(b"abcdef", "V3"),
     }
     filters = {"zstd": hdf5plugin.Zstd(), "lzf": {"compression": "lzf"}}
@@ -305,12 +306,22 @@ def test_hdf5_types_and_plugin_filters_become_netcdf(pack, tmp_path):
     assert all(f" {name} =" in dump for name in want)
 
 
+@pytest.mark.parametrize("fill", ["", "nobody"])
+def test_libhdf5_reads_strings_that_are_mostly_unwritten(pack, tmp_path, fill):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        file.createDimension("x", 12)
+        file.createVariable("v", str, ("x",), chunksizes=(2,), fill_value=fill)[2] = "one"
+    with h5py.File(pack(tmp_path / "a.nc")) as file:
+        assert file["v"].asstr()[...].tolist() == [fill] * 2 + ["one"] + [fill] * 9
+
+
 def test_what_netcdf_cannot_hold_is_named_or_skipped(hdfref, tmp_path):
     source, out = tmp_path / "a.h5", tmp_path / "out.nc"
     with h5py.File(source, "w") as file:
         file["kept"] = np.arange(3)
         file["kept"].attrs["matrix"] = np.eye(2)
         file["records"] = np.zeros(2, [("half", "f2")])
+        file["long" * 70 + "/below/v"] = 1
     out.write_text("earlier")
     said = hdfref.fails("pack", source, "-o", out)
     assert all(word in said for word in ["a.h5", "matrix", "/records", "--skip-unsupported"])
@@ -319,6 +330,7 @@ def test_what_netcdf_cannot_hold_is_named_or_skipped(hdfref, tmp_path):
     said = hdfref("pack", source, "-o", out, "--skip-unsupported").stderr
     assert "matrix" in said
     assert "/records" in said
+    assert "longlong/below" in said
     assert list(xr.load_dataset(out)) == ["kept"]
 
 

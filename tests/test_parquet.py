@@ -71,9 +71,9 @@ def test_many_tables_joined_along_the_last_axis(hdfref, tmp_path, convert, open_
     refs = tmp_path / "refs.parquet"
     hdfref("combine", tmp_path / "0.nc", tmp_path / "1.nc", "--concat", "x", "-o", refs)
     assert len(list((refs / "v").iterdir())) == 3
-    for got in (open_zarr(refs), open_zarr(convert(refs))):
-        for row in (0, 238, 499):
-            np.testing.assert_array_equal(got["v"][row], want[row])
+    where = np.unravel_index([0, 209, 210, 99_999, 100_000, 200_000, want.size - 1], want.shape)
+    np.testing.assert_array_equal(open_zarr(refs)["v"].vindex[where], want[where])
+    assert contents(convert(refs, "again.parquet") / "v") == contents(refs / "v")
 
 
 def test_inline_bytes_that_look_like_base64_stay_as_they_are(hdfref, tmp_path, convert, open_zarr):

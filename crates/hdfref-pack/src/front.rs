@@ -142,10 +142,7 @@ impl<'a> Writer<'a> {
     fn variable(&mut self, variable: &Variable<'_>, data: u64) -> Result<u64> {
         let Variable { array, storage, .. } = variable;
         let layout = &storage.layout;
-        let is_set = layout.dtype.is_text() || layout.fill.bytes.iter().any(|byte| *byte != 0);
-        let is_set =
-            is_set || (array.mask().is_some() && layout.dtype.size() <= message::LARGEST_MESSAGE);
-        let fill = is_set.then(|| self.heap.store(&layout.fill)).transpose()?;
+        let fill = storage.has_fill.then(|| self.heap.store(&layout.fill)).transpose()?;
         let mut messages = vec![
             Message::dataspace(&array.shape, &self.maximum_shape(variable)),
             Message::datatype(&datatype::encode(&layout.dtype)),

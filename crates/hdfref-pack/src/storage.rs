@@ -16,6 +16,7 @@ const MANY_CHUNKS: u64 = 256;
 const LARGEST_EMPTY_CHUNK: u64 = 64 << 20;
 /// The most chunks that are written only because files differ in their fill values.
 const MOST_FILLED_CHUNKS: u64 = 1 << 26;
+const MOST_FILLED_HEAP_BYTES: u64 = 1 << 30;
 const MOST_FILTERS: usize = 32;
 
 /// How one variable lies in the file.
@@ -23,6 +24,8 @@ pub(crate) struct Storage {
     pub(crate) layout: Layout,
     /// Whether the cells of the layout lie end to end as one array, with no index.
     pub(crate) is_contiguous: bool,
+    /// Whether the file states the fill value. Without one, unwritten elements are zeros.
+    pub(crate) has_fill: bool,
     /// The decoded bytes of one cell.
     pub(crate) cell_size: u64,
     /// The cells that are copied as they are.
@@ -39,18 +42,29 @@ impl Storage {
             let cause = "its files leave a vast part unwritten, and differ in what that holds";
             return Err(Error::unsupported(cause));
         }
-        if dtype.size() > LARGEST_MESSAGE && layout.fill.bytes.iter().any(|byte| *byte != 0) {
-            return Err(Error::unsupported("NetCDF cannot hold a fill value of 64 KiB"));
-        }
         let cell_size = grid::byte_count(&layout.grid.cell_shape(), dtype.size())?;
         let (mut copied, mut longest) = (0, cell_size);
         layout.for_each_chunk(array, &Chunks::default(), |chunk| {
             copied += 1;
             longest = longest.max(chunk.length);
         })?;
-        let reencoded = layout.cells_to_copy(array)?.iter().map(|cells| cells.len() as u64).sum();
-
         let cells = grid::element_count(&layout.grid.counts())?;
+        let mut reencoded = layout.cells_to_copy(array)?.iter().map(|it| it.len() as u64).sum();
+        let is_zero = layout.fill.bytes.iter().all(|byte| *byte == 0);
+        let fits = dtype.size() <= LARGEST_MESSAGE;
+        let mut has_fill = !is_zero || (fits && (dtype.is_text() || array.mask().is_some()));
+        if has_fill && !fits {
+            return Err(Error::unsupported("NetCDF cannot hold a fill value of 64 KiB"));
+        }
+        // From a read-only file, libhdf5 cannot read a hole whose fill value lies in the heap.
+        if dtype.uses_heap() && (1..cells).contains(&reencoded) {
+            has_fill = !is_zero;
+            reencoded = if has_fill { cells } else { reencoded };
+            if has_fill && cells.saturating_mul(cell_size) > MOST_FILLED_HEAP_BYTES {
+                return Err(Error::unsupported("its unwritten strings are too many to write out"));
+            }
+        }
+
         let is_contiguous = !may_grow
             && layout.filters.is_empty()
             && array.pieces.iter().all(|piece| piece.grid().iter().all(|chunks| *chunks <= 1))
@@ -64,11 +78,19 @@ impl Storage {
         if !is_contiguous && longest > u32::MAX.into() {
             return Err(Error::unsupported("NetCDF cannot hold a chunk of 4 GiB"));
         }
-        Ok(Self { layout, is_contiguous, cell_size, copied, reencoded })
+        Ok(Self { layout, is_contiguous, has_fill, cell_size, copied, reencoded })
     }
 
     pub(crate) fn chunks(&self) -> u64 {
         self.copied + self.reencoded
+    }
+
+    /// The linear indexes of the cells that are encoded again.
+    pub(crate) fn cells_to_reencode(&self, array: &Array) -> Result<Vec<u64>> {
+        if self.reencoded == grid::element_count(&self.layout.grid.counts())? {
+            return Ok((0..self.reencoded).collect());
+        }
+        Ok(self.layout.cells_to_copy(array)?.concat())
     }
 
     /// The chunk index, unless it is contiguous.

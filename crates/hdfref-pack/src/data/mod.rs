@@ -108,7 +108,7 @@ impl<'a, 's> Cells<'a, 's> {
     async fn reencode_with_heap(&mut self) -> Result<()> {
         let Variable { array, storage, .. } = self.variable;
         let pieces = PieceIndex::new(array);
-        for index in storage.layout.cells_to_copy(array)?.into_iter().flatten() {
+        for index in storage.cells_to_reencode(array)? {
             let values = storage.layout.read_cell(self.out.job, array, &pieces, index).await?;
             let mut heap = GlobalHeap::at(self.space.end);
             let cell = heap.store(&values)?;

@@ -62,9 +62,10 @@ pub(crate) struct Variable<'a> {
 impl<'a> Schema<'a> {
     pub(crate) fn new(job: Job<'_>, dataset: &'a Dataset) -> Result<Self> {
         let mut schema = Self { skipped: dataset.skipped.clone(), ..Self::default() };
-        schema.add_groups(dataset)?;
         let file = dataset.inputs.first().map_or("", |source| &source.location);
-        for (index, group) in dataset.groups.iter().enumerate() {
+        schema.add_groups(dataset, file)?;
+        let sources: Vec<&model::Group> = schema.groups.iter().map(|group| group.source).collect();
+        for (index, group) in sources.iter().enumerate() {
             let owner =
                 Owner { file, path: &group.path, name: "attribute", group: index, is_scale: false };
             schema.groups[index].attributes = schema.attributes(job, &owner, &group.attributes);
@@ -72,10 +73,8 @@ impl<'a> Schema<'a> {
                 schema.define_dimension(job, index, dimension);
             }
         }
-        let mut subgroups: HashSet<&str> =
-            dataset.groups.iter().map(|group| group.path.as_str()).collect();
-        subgroups.remove("/");
-        for (index, group) in dataset.groups.iter().enumerate() {
+        let subgroups: HashSet<&str> = sources[1..].iter().map(|it| it.path.as_str()).collect();
+        for (index, group) in sources.iter().enumerate() {
             for array in &group.arrays {
                 job.check_cancelled()?;
                 let added = match subgroups.contains(group.path_of(&array.name).as_str()) {
@@ -91,18 +90,23 @@ impl<'a> Schema<'a> {
         Ok(schema)
     }
 
-    fn add_groups(&mut self, dataset: &'a Dataset) -> Result<()> {
+    /// A group that is skipped takes all below it along.
+    fn add_groups(&mut self, dataset: &'a Dataset, file: &str) -> Result<()> {
         let mut by_path: HashMap<&str, usize> = HashMap::new();
-        for (index, source) in dataset.groups.iter().enumerate() {
+        for source in &dataset.groups {
             let name = source.path.rsplit('/').next().unwrap_or_default();
             let parent = source.parent_path().and_then(|path| by_path.get(path).copied());
-            if parent.is_none() != (index == 0) || by_path.insert(&source.path, index).is_some() {
-                return Err(Error::invalid("the groups do not form a tree").in_object(&source.path));
+            if !self.groups.is_empty() {
+                let above = parent.ok_or_else(|| Error::unsupported("its group is left out"));
+                match check_link_name(name).and(above).in_object(&source.path).in_file(file) {
+                    Ok(parent) => self.groups[parent].names.insert(name.into()),
+                    Err(error) => {
+                        self.skipped.push(as_skipped(error)?);
+                        continue;
+                    }
+                };
             }
-            if let Some(parent) = parent {
-                check_link_name(name).in_object(&source.path)?;
-                self.groups[parent].names.insert(name.into());
-            }
+            by_path.insert(&source.path, self.groups.len());
             let (attributes, dimensions, names) = Default::default();
             self.groups.push(Group { source, name, parent, attributes, dimensions, names });
         }

@@ -1,6 +1,6 @@
 //! NetCDF's types: which exist, and the names that it needs for all but the atomic ones.
 
-use hdfref_model::{DataType, Number};
+use hdfref_model::{ByteOrder, DataType, Number};
 use hdfref_parse::{Error, Result};
 
 use super::{Schema, check_name};
@@ -32,8 +32,22 @@ pub(super) fn of_attribute(dtype: &DataType) -> Result<DataType> {
             if datatype::encode(dtype).len() > LARGEST_MESSAGE {
                 return Err(Error::unsupported("the description of its type takes over 64 KiB"));
             }
-            Ok(dtype.clone())
+            Ok(if has_big_enum(dtype) {
+                dtype.with_order(ByteOrder::Little)
+            } else {
+                dtype.clone()
+            })
         }
+    }
+}
+
+/// The NetCDF library cannot open a file that has a big-endian enum.
+fn has_big_enum(dtype: &DataType) -> bool {
+    match dtype {
+        DataType::Enum { base, .. } => base.order() == ByteOrder::Big,
+        DataType::Compound { fields, .. } => fields.iter().any(|field| has_big_enum(&field.dtype)),
+        DataType::Array { item, .. } | DataType::Sequence(item) => has_big_enum(item),
+        _ => false,
     }
 }
 
