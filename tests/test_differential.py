@@ -13,6 +13,9 @@ import hdf5plugin
 import numpy as np
 import pytest
 
+# netCDF4 points libhdf5 at plugins built for its own copy of the library.
+hdf5plugin.register(force=True)
+
 SEEDS = range(*map(int, os.environ.get("HDFREF_SEEDS", "0:25").split(":")))
 NUMBERS = ["i1", "u1", "<i2", ">u2", "<i4", ">i4", "<u8", ">i8", "<f2", "<f4", ">f4", "<f8", ">f8"]
 RECORD = np.dtype([("a", "u1"), ("b", ">f4"), ("c", "<i2", (2,)), ("d", "S3")])

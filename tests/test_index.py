@@ -63,7 +63,7 @@ def test_dimensions_with_and_without_coordinates(path, assert_like_netcdf4):
 def test_variables_shorter_than_their_dimensions(path, assert_like_netcdf4, fill):
     with netCDF4.Dataset(path, "w") as file:
         file.createDimension("time", None)
-        file.createDimension("level", None)
+        file.createDimension("level", 5)
         options = {"chunksizes": (4, 2), "compression": "zlib"}
         put(file, "long", ("time", "level"), ramp(11, 5), **options)
         put(
@@ -75,7 +75,7 @@ def test_variables_shorter_than_their_dimensions(path, assert_like_netcdf4, fill
             **options,
         )
         put(file, "row", ("time",), ramp(3), fill_value=fill, chunksizes=(4,))
-        file.createVariable("unwritten", "u1", ("time",), fill_value=fill)
+        file.createVariable("unwritten", "i1", ("time",), fill_value=fill)
         file.createVariable("words", str, ("time",))[1] = "one"
     assert_like_netcdf4()
 

@@ -215,6 +215,10 @@ def write_types() -> None:
         spaced.set_size(6)
         spaced.set_strpad(h5t.STR_SPACEPAD)
         with_type(file, "spaced", spaced, np.array([b"a b", b"", b"sixsix"]))
+        littered = h5t.C_S1.copy()
+        littered.set_size(4)
+        dataset = h5d.create(file.id, b"littered", littered, h5s.create_simple((2,)))
+        dataset.write(h5s.ALL, h5s.ALL, np.array([b"a\0bc", b"full"]), littered)
         file["opaque"] = np.void(b"\x00\xff")
         file["null"] = file.attrs["null"] = h5py.Empty("f4")
         file["references"] = [file["enum"].ref, h5py.Reference(), file.ref]

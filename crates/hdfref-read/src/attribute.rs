@@ -1,9 +1,9 @@
 //! Attributes' values.
 
 use hdfref_model::foreign::Conversion;
-use hdfref_model::{DataType, Element, Values, json};
+use hdfref_model::{Element, Values, json};
 use hdfref_parse::Result;
-use hdfref_parse::internal::{self as parse, Class, Message, ObjectHeader, Padding, until_nul};
+use hdfref_parse::internal::{self as parse, Message, ObjectHeader};
 
 use crate::file::{Context, is_local};
 use crate::text;
@@ -31,12 +31,8 @@ async fn read_one(context: &Context<'_>, message: &Message<'_>) -> Result<Attrib
     let name = parse::Attribute::name(&context.reader, message)?.to_vec();
     let read = async {
         let stored = parse::Attribute::read(&context.reader, message).await?;
-        let mut values = convert(context, &stored).await?;
-        context.reader.charge(json::markup_size(&values) / 4)?;
-        if stored.datatype.class == Class::String(Padding::Terminated) {
-            end_at_nul(&mut values);
-        }
-        Ok(values)
+        let values = convert(context, &stored).await?;
+        context.reader.charge(json::markup_size(&values) / 4).map(|()| values)
     };
     match read.await {
         Err(error) if !is_local(&error) => Err(error),
@@ -58,16 +54,6 @@ pub(crate) async fn convert(
     }
     Box::pin(context.file.home.convert(&context.reader, &conversion, &dtype, shape, stored.data))
         .await
-}
-
-/// Clears whatever follows the first zero byte of each fixed string.
-pub(crate) fn end_at_nul(values: &mut Values) {
-    if let DataType::FixedString(size @ 1..) = values.dtype {
-        for string in values.bytes.chunks_exact_mut(size) {
-            let length = until_nul(string).len();
-            string.iter_mut().skip(length).for_each(|byte| *byte = 0);
-        }
-    }
 }
 
 /// What the `attributes` of the dataset at `path` call each of its `rank` axes: the dimension scale

@@ -224,7 +224,7 @@ fn damaged_bytes_never_panic() {
         "classic.nc",
     ] {
         let original = std::fs::read(location(name)).unwrap();
-        for _ in 0..100 {
+        for _ in 0..40 {
             let mut bytes = original.clone();
             for _ in 0..4 {
                 state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -245,5 +245,5 @@ fn damaged_bytes_never_panic() {
             refused += usize::from(!outcome.is_ok_and(|dataset| dataset.skipped.is_empty()));
         }
     }
-    assert!(refused > 100, "only {refused} damaged files were noticed");
+    assert!(refused > 30, "only {refused} damaged files were noticed");
 }

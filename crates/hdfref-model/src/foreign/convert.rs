@@ -69,6 +69,7 @@ impl<'p> Pass<'p> {
             Step::Copy => copy(stored, out),
             Step::Integer(odd, number) => write(*number, odd.read(stored)?, out)?,
             Step::Float(odd, number) => write(*number, Scalar::Float(odd.read(stored)), out)?,
+            Step::EndAtNul => copy(until_nul(stored), out),
             Step::TrimSpaces => {
                 let length = stored
                     .iter()

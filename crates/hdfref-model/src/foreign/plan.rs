@@ -21,6 +21,7 @@ pub(super) enum Step {
     Integer(OddInteger, Number),
     Float(OddFloat, Number),
     TrimSpaces,
+    EndAtNul,
     HeapString,
     Sequence(Box<Conversion>),
     ObjectReference,
@@ -51,6 +52,10 @@ impl Conversion {
             },
             Class::String(Padding::Spaces) => {
                 (DataType::FixedString(stored_size), Step::TrimSpaces)
+            }
+            // C programs leave whatever was in memory after the end of the text.
+            Class::String(Padding::Terminated) if stored_size > 1 => {
+                (DataType::FixedString(stored_size), Step::EndAtNul)
             }
             Class::String(_) => (DataType::FixedString(stored_size), Step::Copy),
             Class::Opaque(_) => (DataType::Opaque(stored_size), Step::Copy),
@@ -141,15 +146,16 @@ fn enumeration(base: &Datatype, members: &[(Vec<u8>, Vec<u8>)]) -> Result<(DataT
     Ok((DataType::Enum { base, members }, conversion.step))
 }
 
-/// A record of plain members keeps its layout. Any other is packed.
+/// A record keeps its layout unless a member changes in size. Then it is packed.
 fn record(members: &[Member], stored_size: usize) -> Result<(DataType, Step)> {
     let plans: Vec<_> =
         members.iter().map(|it| Conversion::plan(&it.datatype)).collect::<Result<_>>()?;
     let plain = plans.iter().all(|(_, conversion)| conversion.is_plain());
+    let in_place = plans.iter().all(|(_, conversion)| conversion.size == conversion.stored_size);
     let (mut fields, mut steps, mut packed) = (Vec::new(), Vec::new(), 0usize);
     for (member, (dtype, conversion)) in members.iter().zip(plans) {
         let stored_offset = to_usize(member.offset.into())?;
-        let offset = if plain { stored_offset } else { packed };
+        let offset = if in_place { stored_offset } else { packed };
         packed = packed.saturating_add(conversion.size);
         fields.push(Field {
             name: String::from_utf8_lossy(&member.name).into_owned(),
@@ -158,8 +164,6 @@ fn record(members: &[Member], stored_size: usize) -> Result<(DataType, Step)> {
         });
         steps.push((stored_offset, offset, conversion));
     }
-    Ok(match plain {
-        true => (DataType::Compound { size: stored_size, fields }, Step::Copy),
-        false => (DataType::Compound { size: packed, fields }, Step::Record(steps)),
-    })
+    let size = if in_place { stored_size } else { packed };
+    Ok((DataType::Compound { size, fields }, if plain { Step::Copy } else { Step::Record(steps) }))
 }

@@ -6,7 +6,7 @@ use hdfref_parse::internal::{
 };
 use hdfref_parse::{Error, Result};
 
-use crate::attribute::{convert, end_at_nul};
+use crate::attribute::convert;
 use crate::file::{Context, is_local};
 use crate::text;
 
@@ -71,9 +71,10 @@ async fn take(
         marks.scales = attached_scales(context, &stored).await?;
         return Ok(None);
     }
-    // netCDF shows a string's padding.
+    // netCDF shows spaces, and reads on past a zero byte unless there are several strings.
     if let Class::String(padding) = &mut stored.datatype.class {
-        *padding = Padding::Zeros;
+        *padding =
+            if stored.dataspace.shape.is_empty() { Padding::Zeros } else { Padding::Terminated };
     }
     let values = convert(context, &stored).await?;
     let starts_with = |start: &[u8]| {
@@ -123,7 +124,7 @@ async fn attached_scales(
     Ok(scales)
 }
 
-/// Text as netCDF4 gives it: one string loses its zero bytes, and each of several ends at its first.
+/// Text as netCDF4 gives it: a lone string loses its zero bytes.
 pub(super) fn as_netcdf(name: &str, mut values: Values) -> Values {
     match (&values.dtype, &values.shape[..]) {
         (DataType::FixedString(_), _) if name == "_FillValue" && values.bytes.len() == 1 => values,
@@ -134,9 +135,6 @@ pub(super) fn as_netcdf(name: &str, mut values: Values) -> Values {
                 size => Values::new(DataType::FixedString(size), Vec::new(), values.bytes),
             }
         }
-        _ => {
-            end_at_nul(&mut values);
-            values
-        }
+        _ => values,
     }
 }

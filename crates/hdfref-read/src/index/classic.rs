@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hdfref_io::Job;
-use hdfref_model::{Array, Attribute, Attributes, Dataset, Dimension, Group};
+use hdfref_model::{Array, Attribute, Attributes, Dataset, Dimension, Group, Piece, read_all};
 use hdfref_parse::internal::netcdf3::{self, Variable};
 use hdfref_parse::internal::{Budget, Locate, try_join_all};
 use hdfref_parse::{Error, Result};
@@ -11,6 +11,12 @@ use hdfref_parse::{Error, Result};
 use super::{IndexOptions, attributes, tail};
 use crate::file::Classic;
 use crate::{classic, text};
+
+/// A reference takes at least this much, so smaller records are cheaper to copy, and far quicker to
+/// read in one chunk.
+const REFERENCE_BYTES: u64 = 32;
+/// The most of one variable that is copied for that reason.
+const MOST_KEPT_BYTES: u64 = 1 << 20;
 
 pub(super) async fn index(
     job: Job<'_>,
@@ -58,6 +64,12 @@ async fn array(
     job.check_cancelled()?;
     let mut array =
         Array { attributes: shown(&variable.attributes), ..file.array(variable, None)? };
+    let tiny_records = file.is_interleaved(variable) && variable.slab_size < REFERENCE_BYTES;
+    if tiny_records && options.keep_below > 0 && array.logical_size() <= MOST_KEPT_BYTES {
+        budget.charge(array.logical_size())?;
+        let values = Box::pin(read_all(Job { monitor: &(), ..job }, &array)).await;
+        array.pieces = vec![Piece::computed(values.in_object(&array.name)?)];
+    }
     // Every element is stored, but the same variable of a NetCDF-4 file would have this fill value.
     let fill = tail::netcdf_fill(&array)?;
     array

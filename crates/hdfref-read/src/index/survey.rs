@@ -246,6 +246,10 @@ impl<'s> Surveyor<'s> {
             read => read?,
         };
         marks.is_scale &= !stored.header.dataspace.shape.is_empty();
+        // The netCDF library always tracks that order. Other writers' users see a dataset here.
+        if kept && marks.is_scale && marks.without_variable && !header.tracks_attribute_order() {
+            context.note(path, "left out, since it is marked as a dimension that is no variable");
+        }
         let is_coordinate = marks.is_scale && stored.shape.len() == 1;
         let mut array = None;
         if kept && (inside || is_coordinate) && !(marks.is_scale && marks.without_variable) {
