@@ -54,12 +54,13 @@ def stock():
 
 
 class Ranges(http.server.SimpleHTTPRequestHandler):
-    """Serves ranges to whoever has the key in a header or in the query."""
+    """Serves ranges to whoever has the key in a header, an S3 signature or the query."""
 
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
-        if self.headers["X-Key"] != "open" and "token=open" not in self.path:
+        is_signed = "Credential=open/" in self.headers.get("Authorization", "")
+        if not (is_signed or self.headers["X-Key"] == "open" or "token=open" in self.path):
             return self.send_error(403)
         content = Path(self.translate_path(self.path)).read_bytes()
         first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))

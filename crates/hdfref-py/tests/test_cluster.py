@@ -70,6 +70,14 @@ def test_workers_read_what_they_combined(client, steps, options):
     assert_identical(lazy.compute(scheduler=client), whole)
 
 
+def test_the_tree_gives_the_references_of_one_machine(client, steps):
+    _, paths = steps
+    spread, local = (hdfref.combine(paths, concat="time", client=it) for it in (client, None))
+    assert spread.to_dict()["refs"] == local.to_dict()["refs"]
+    assert sorted(spread.inputs) == sorted(local.inputs)
+    assert len(spread.plan.splitlines()) < len(local.plan.splitlines())
+
+
 def test_errors_come_back_with_their_types(client, steps):
     _, paths = steps
     with pytest.raises(hdfref.NotFoundError, match="absent"):

@@ -100,6 +100,14 @@ def test_storage_options_reach_the_files(server, days, oracle):
     assert_equal(xr.load_dataset(refs, engine="hdfref", **options), oracle(days))
 
 
+def test_the_options_of_s3fs_sign_requests(server, days):
+    options = {"secret": "s", "client_kwargs": {"endpoint_url": server, "region_name": "here"}}
+    [refs] = singles(["s3://days/day_1.nc"], storage_options=options | {"key": "open"})
+    assert refs["refs"]["tas/0.0.0"][0] == "s3://days/day_1.nc"
+    with pytest.raises(hdfref.AccessError):
+        singles(["s3://days/day_1.nc"], storage_options=options | {"key": "shut"})
+
+
 def test_other_protocols_go_through_fsspec(days, oracle, stock):
     urls = [f"memory://samples/{day.name}" for day in days]
     fsspec.filesystem("memory").pipe(

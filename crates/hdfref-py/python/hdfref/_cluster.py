@@ -17,7 +17,7 @@ BATCHES_FOR_EACH_THREAD = 4
 FAN_IN = 8
 
 # These need each file by itself, or all files at once, and so leave the joining to the last step.
-NEED_ALL_FILES = ("order_by", "label", "per_file", "overlap", "missing", "tolerance")
+NEED_ALL_FILES = ("order_by", "label", "per_file", "overlap", "missing", "unlabelled", "tolerance")
 SELECTION = ("keep", "drop")
 
 
@@ -33,6 +33,7 @@ def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> Refer
     )
     # A pattern need not match in every batch, so variables are selected in the last step too.
     early = {name: value for name, value in options.items() if name not in SELECTION}
+    early["concat"] = joining["concat"]
     files = _expanded(inputs, options)
     batches = BATCHES_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
     size = min(MOST_IN_BATCH, max(2, math.ceil(len(files) / batches)))
@@ -50,7 +51,7 @@ def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> Refer
         raise
     for note in notes:
         _errors.warn(note)
-    return join(sets, {**options, "group": None})
+    return join(sets, {**options, "concat": joining["concat"], "group": None})
 
 
 def _expanded(inputs: list[Any], options: Mapping[str, Any]) -> list[Any]:
@@ -83,7 +84,8 @@ def _leaf(files: list[Any], options: Mapping[str, Any], merges: bool) -> Branch:
 
 def _node(branches: list[Branch], options: Mapping[str, Any]) -> Branch:
     sets, earlier = _together(branches)
-    if len(sets) > 1:
+    [dimension] = options["concat"]
+    if len(sets) > 1 and all(_has_coordinate(refs, dimension) for refs in sets):
         try:
             with _errors.holding_warnings() as notes:
                 return Branch([join(sets, {**options, "group": None})], earlier + notes)
@@ -91,3 +93,8 @@ def _node(branches: list[Branch], options: Mapping[str, Any]) -> Branch:
             # What seems to be missing may lie in another branch. The last step sees them all.
             pass
     return Branch(sets, earlier)
+
+
+def _has_coordinate(refs: ReferenceSet, dimension: str) -> bool:
+    """Without one, only all inputs together tell whether the dimension is a new one."""
+    return any(shape and path.endswith(f"/{dimension}") for path, shape in refs.arrays.items())
