@@ -359,3 +359,14 @@ def test_a_file_past_4_gib(pack, tmp_path):
             np.testing.assert_array_equal(file["v"][-2:], [row, row + 1])
     finally:
         packed.unlink()
+
+
+def test_dimensions_keep_their_order(hdfref, tmp_path):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as nc:
+        for name in "cab":
+            nc.createDimension(name, 2)
+        nc.createVariable("b", "i4", ("b",))[:] = [1, 2]
+        nc.createVariable("c", "i4", ("c",))[:] = [3, 4]
+    hdfref("pack", tmp_path / "a.nc", "-o", tmp_path / "packed.nc")
+    with netCDF4.Dataset(tmp_path / "packed.nc") as packed:
+        assert list(packed.dimensions) == ["c", "a", "b"]

@@ -25,6 +25,8 @@ struct Scope {
 /// All dimensions of a file, each with the group that defines it.
 struct Table {
     dimensions: Vec<(usize, Dimension)>,
+    /// The id of each, in whose order netCDF lists them.
+    ids: Vec<i128>,
     scopes: Vec<Scope>,
     next_id: i128,
     /// Whether a variable may be shorter than its unlimited dimension.
@@ -60,7 +62,9 @@ pub(super) fn arrange(survey: Survey, root: &str, budget: &Budget) -> Result<Dat
 
     let mut own_dimensions: Vec<Vec<Dimension>> = vec![Vec::new(); found.len()];
     let top = inside.iter().position(|inside| *inside).unwrap_or_default();
-    for (number, (group, dimension)) in table.dimensions.iter().enumerate() {
+    let mut listed: Vec<_> = table.dimensions.iter().enumerate().collect();
+    listed.sort_by_key(|(number, _)| table.ids.get(*number));
+    for (number, (group, dimension)) in listed {
         let home = if inherited.contains(&number) { top } else { *group };
         own_dimensions.get_mut(home).into_iter().for_each(|own| own.push(dimension.clone()));
     }
@@ -127,7 +131,13 @@ fn check_names(arrays: &[Array]) -> Result<()> {
 impl Table {
     /// The dimensions that scales define.
     fn new(groups: &[FoundGroup], by_netcdf: bool) -> Self {
-        let mut table = Self { dimensions: Vec::new(), scopes: Vec::new(), next_id: 0, by_netcdf };
+        let mut table = Self {
+            dimensions: Vec::new(),
+            ids: Vec::new(),
+            scopes: Vec::new(),
+            next_id: 0,
+            by_netcdf,
+        };
         for (number, group) in groups.iter().enumerate() {
             let names = group.datasets.iter().map(|dataset| &dataset.name);
             let phony_names =
@@ -173,6 +183,7 @@ impl Table {
             }
         }
         self.dimensions.push((group, dimension));
+        self.ids.push(id);
         number
     }
 
