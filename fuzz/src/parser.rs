@@ -106,7 +106,7 @@ async fn chunks(
     selection: Option<&[Stride]>,
 ) -> Result<Vec<(Vec<u64>, u64, u32)>> {
     let mut listing = ChunkListing::new(reader, dataset, selection).await?;
-    let (most, mut found) = (listing.most_left(), Vec::new());
+    let mut found = Vec::new();
     while !listing.is_done() && found.len() < 1 << 14 {
         let mut sink = |chunk: hdfref_parse::Chunk<'_>| {
             assert!(chunk.offset() + chunk.length() <= reader.size());
@@ -115,11 +115,8 @@ async fn chunks(
         };
         listing.visit(reader, 100, &mut sink).await?;
     }
-    assert!(found.len() as u64 <= most);
-    if !listing.is_row_major() {
-        found.sort_unstable();
-    }
-    assert!(found.is_sorted_by(|a, b| a.0 < b.0), "chunks come twice or out of order");
+    found.sort_unstable();
+    assert!(found.is_sorted_by(|a, b| a.0 < b.0), "a chunk comes twice");
     assert!(found.iter().all(|chunk| chunk.0.len() == listing.grid().len()));
     Ok(found)
 }

@@ -10,7 +10,9 @@ use hdfref_parse::{Error, ErrorKind, Result};
 use crate::LIMITS;
 
 /// Gives the file at a location, if there is one.
-pub(crate) struct Files<'a>(Box<dyn Fn(&str) -> Option<&'a dyn Supply> + Sync + 'a>);
+type Find<'a> = dyn Fn(&str) -> Option<&'a dyn Supply> + Sync + 'a;
+
+pub(crate) struct Files<'a>(Box<Find<'a>>);
 
 impl<'a> Files<'a> {
     pub(crate) fn new(find: impl Fn(&str) -> Option<&'a dyn Supply> + Sync + 'a) -> Self {
