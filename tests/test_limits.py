@@ -195,6 +195,11 @@ def test_shared_subtrees_are_listed_once(capped, tmp_path):
     capped("ls", written(tmp_path, shared_subtrees), status=0)
 
 
+def test_one_huge_element_is_within_the_limits(capped, tmp_path):
+    path = written(tmp_path, lambda file: file.create_dataset("x", (1,), ("f8", (16 * MIB + 1,))))
+    capped("index", path, status=0)
+
+
 def test_a_huge_shape_with_no_data_costs_nothing(capped, tmp_path, open_zarr):
     def fill(file):
         file.create_dataset("x", (1 << 30, 1 << 30), "u1", chunks=(1, 1), maxshape=(None, None))

@@ -18,6 +18,8 @@ use crate::virtual_dataset::{self, Nesting};
 
 /// Chunks that are listed between two looks at whether to stop.
 const BETWEEN_CHECKS: u64 = 1 << 18;
+/// Fill values count this much less than structure. Real files have elements of over 128 MiB.
+const FILL_DISCOUNT: u64 = 4;
 
 /// An HDF5 dataset as its file describes it.
 #[derive(Clone, Debug)]
@@ -94,7 +96,7 @@ impl Stored {
         let (dtype, conversion) = self.plan(context)?;
         let (home, reader) = (&context.file.home, &context.reader);
         // A header of a few bytes can ask for a fill value of any size.
-        reader.charge(dtype.size() as u64)?;
+        reader.budget.discounted(FILL_DISCOUNT).charge(dtype.size() as u64)?;
         // Where the fill value is never written, libhdf5 leaves the reader's zeros as they are.
         let fill = match self.header.fill.value.as_ref().filter(|_| !self.header.fill.never_written)
         {
