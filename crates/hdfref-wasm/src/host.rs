@@ -1,0 +1,84 @@
+//! What JavaScript provides: bytes, and somebody to tell of progress.
+
+use std::future::poll_fn;
+use std::io;
+use std::ops::Range;
+use std::task::Poll;
+
+use hdfref::{Monitor, ReadAt, Stage};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    /// One file. See `js/src/readers.ts`.
+    pub type Reader;
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn name(this: &Reader) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn length(this: &Reader) -> u64;
+    #[wasm_bindgen(method, getter, js_name = isBlocking)]
+    pub(crate) fn is_blocking(this: &Reader) -> bool;
+    #[wasm_bindgen(method, js_name = readInto)]
+    fn read_into(this: &Reader, buffer: &mut [u8], offset: f64) -> bool;
+
+    /// The surroundings of one operation. See `js/src/task.ts`.
+    pub type Host;
+    #[wasm_bindgen(method)]
+    fn request(this: &Host, name: &str, start: f64, end: f64) -> Reply;
+    #[wasm_bindgen(method, js_name = progress)]
+    fn report_progress(this: &Host, stage: &str, done: f64, total: f64);
+    #[wasm_bindgen(method, js_name = note)]
+    fn report_note(this: &Host, message: &str);
+    #[wasm_bindgen(method, getter, js_name = isStopped)]
+    fn is_stopped(this: &Host) -> bool;
+
+    type Reply;
+    #[wasm_bindgen(method, getter)]
+    fn bytes(this: &Reply) -> Option<Vec<u8>>;
+}
+
+impl ReadAt for Reader {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.length())
+    }
+
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        // JavaScript keeps the real error, and throws it once the poll is over.
+        let is_read = self.read_into(buffer, offset as f64);
+        if is_read { Ok(()) } else { Err(io::ErrorKind::Other.into()) }
+    }
+}
+
+impl Host {
+    /// The bytes of `ranges`. If they cannot be had, JavaScript drops the task.
+    pub(crate) async fn fetch(
+        &self,
+        name: String,
+        ranges: Vec<Range<u64>>,
+    ) -> io::Result<Vec<Vec<u8>>> {
+        let request =
+            |range: &Range<u64>| self.request(&name, range.start as f64, range.end as f64);
+        let replies: Vec<Reply> = ranges.iter().map(request).collect();
+        let arrived = || replies.iter().map(Reply::bytes).collect::<Option<_>>();
+        Ok(poll_fn(|_| arrived().map_or(Poll::Pending, Poll::Ready)).await)
+    }
+}
+
+impl Monitor for Host {
+    fn progress(&self, stage: Stage, done: u64, total: u64) {
+        let stage = match stage {
+            Stage::Index => "index",
+            Stage::Copy => "copy",
+            _ => "read",
+        };
+        self.report_progress(stage, done as f64, total as f64);
+    }
+
+    fn note(&self, message: &str) {
+        self.report_note(message);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.is_stopped()
+    }
+}

@@ -1,0 +1,43 @@
+/** The broad cause of a failure. Later versions may add more. */
+export type ErrorKind =
+  | "Io"
+  | "NotFound"
+  | "PermissionDenied"
+  | "UnknownFormat"
+  | "Truncated"
+  | "Corrupt"
+  | "Unsupported"
+  | "Limit"
+  | "Conflict"
+  | "InvalidInput"
+  | "Changed";
+
+/** A failure. Its message names the file, the object, the cause and the way out. */
+export class HdfrefError extends Error {
+  override readonly name = "HdfrefError";
+  readonly kind: ErrorKind;
+  /** The name of the file concerned, where there is one. */
+  readonly file: string | undefined;
+  /** The path of the object concerned, where there is one. */
+  readonly object: string | undefined;
+
+  constructor(
+    kind: ErrorKind,
+    message: string,
+    details: { file?: string; object?: string; cause?: unknown } = {},
+  ) {
+    super(message, details);
+    this.kind = kind;
+    this.file = details.file;
+    this.object = details.object;
+  }
+}
+
+/** A failure to get the bytes of `file`. */
+export function inFile(kind: ErrorKind, file: string, text: string, cause?: unknown): HdfrefError {
+  return new HdfrefError(kind, `${file}: ${text}`, cause ? { file, cause } : { file });
+}
+
+export function changed(file: string, cause?: unknown): HdfrefError {
+  return inFile("Changed", file, "it has changed since it was opened; open it again", cause);
+}

@@ -1,0 +1,45 @@
+/** Indexing and combining. */
+
+import { HdfrefError } from "./error.js";
+import { openAll } from "./sources.js";
+import { run } from "./task.js";
+import type { CombineOptions, IndexOptions, References, Source } from "./types.js";
+import * as wasm from "./wasm_references.js";
+import { load } from "./engine.js";
+
+/** The references of one file, which stock zarr and xarray open. */
+export function index(source: Source, options: IndexOptions = {}): Promise<References> {
+  return write([source], false, options);
+}
+
+/** Checks that files or saved sets fit together, and joins them. One error has every conflict. */
+export async function combine(
+  sources: Iterable<Source>,
+  options: CombineOptions = {},
+): Promise<References> {
+  if (typeof sources !== "object" || ArrayBuffer.isView(sources) || !sources?.[Symbol.iterator]) {
+    throw new HdfrefError("InvalidInput", "combine takes a list of sources");
+  }
+  return write([...sources], true, options);
+}
+
+async function write(
+  sources: Source[],
+  isCombined: boolean,
+  options: CombineOptions,
+): Promise<References> {
+  const { signal, onProgress, onNote, fetch, related, ...settings } = options;
+  await load(wasm, new URL("./wasm_references_bg.wasm", import.meta.url));
+  const { inputs, byName } = await openAll(wasm, sources, options);
+  const words = Object.entries(settings).flatMap(([name, setting]) => wordsOf(name, setting));
+  return run(byName, options, (host) =>
+    wasm.references(host, [...byName.values()], inputs, isCombined, words),
+  );
+}
+
+/** A name, a key and a value for each item of a setting. The module checks them. */
+function wordsOf(name: string, setting: unknown): string[] {
+  if (setting === undefined || setting === null) return [];
+  const items = Object.entries(typeof setting === "object" ? setting : [setting]);
+  return items.flatMap(([key, value]) => [name, key, String(value)]);
+}

@@ -1,0 +1,127 @@
+//! The npm package and the page: building, testing, measuring and serving them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::shell::{Run, cargo, command, is_installed, root, target};
+use crate::tools;
+
+const USAGE: &str = "usage: cargo xtask web [PORT | build | test | bench]";
+const TARGET: &str = "wasm32-unknown-unknown";
+/// The version in crates/hdfref-wasm/Cargo.toml.
+const BINDGEN: &str = "0.2.130";
+/// For where rustup cannot add the target.
+const CONDA_RUST: &str = "rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0";
+const PEERS: &str = "h5wasm@0.10.3 jsfive@0.4.2";
+
+/// Serves the page on loopback, or does the other chore that `args` name.
+pub(crate) fn serve(args: &[String]) -> Result<()> {
+    let port: u16 = match args {
+        [] => 8000,
+        [word] if word == "build" => return build(),
+        [word] if word == "test" => return test(),
+        [word] if word == "bench" => return bench(),
+        [port] => port.parse().context(USAGE)?,
+        _ => bail!(USAGE),
+    };
+    build()?;
+    npm(&format!("exec --no -- sirv site --dev --etag --host 127.0.0.1 --port {port}")).run()
+}
+
+/// Builds and lints the package and the page, and tests them in Node and Chromium.
+pub(crate) fn test() -> Result<()> {
+    build()?;
+    npm("run lint").run()?;
+    tools::system("chromium", "chromium")?;
+    npm("test").run()
+}
+
+fn bench() -> Result<()> {
+    build()?;
+    let install = |prefix: &PathBuf| {
+        npm(&format!("install --no-audit --no-fund {PEERS} --prefix")).arg(prefix).run()
+    };
+    let peers = tools::installed("web-peers", PEERS, install)?;
+    let files = target().join("web-bench");
+    tools::python("js/bench/workloads.py")?.arg(&files).run()?;
+    command("node", "js/bench/run.js").arg(peers).arg(files).run()
+}
+
+/// Makes the package in js/dist and the page in js/site.
+fn build() -> Result<()> {
+    ensure!(is_installed("node"), "install Node.js 20.16 or later, with npm");
+    let js = root().join("js");
+    let (dist, site) = (js.join("dist"), js.join("site"));
+    for folder in [&dist, &site].into_iter().filter(|folder| folder.exists()) {
+        fs::remove_dir_all(folder)?;
+    }
+    let compiler = if has_target() { None } else { Some(tools::conda("rust-wasm", CONDA_RUST)?) };
+    for feature in ["files", "references"] {
+        command(bindgen()?, "--target web --remove-name-section --remove-producers-section")
+            .args(["--out-name", &format!("wasm_{feature}"), "--out-dir"])
+            .args([&dist, &compile(feature, compiler.as_deref())?])
+            .run()?;
+    }
+    npm("ci --no-audit --no-fund --prefer-offline").run()?;
+    npm("exec --no -- tsc").run()?;
+    copy_files(&root(), &dist, |name| name.starts_with("LICENSE"))?;
+
+    copy_files(&dist, &site.join("hdfref"), |_| true)?;
+    copy_files(&js.join("page"), &site, |name| name.ends_with(".html") || name.ends_with(".css"))?;
+    copy_files(&root().join("testdata/samples/days"), &site.join("samples"), |_| true)?;
+    npm("exec --no -- tsc --project page").run()
+}
+
+/// Compiles the module of one `feature`, and gives its path. `compiler` is a folder of programs.
+fn compile(feature: &str, compiler: Option<&Path>) -> Result<PathBuf> {
+    // A folder of its own, because the compiler may not be the one that builds the rest.
+    let folder = target().join("wasm-build");
+    let mut build = cargo("rustc --locked --package hdfref-wasm --crate-type cdylib");
+    if let Some(folder) = compiler {
+        build.path_first(folder)?;
+    }
+    build.args(["--no-default-features", "--features", feature]);
+    build.args(["--profile", "wasm", "--target", TARGET, "--target-dir"]).arg(&folder);
+    // The stack that a native thread has, which the limit on nesting is set for.
+    build.args(["--", "-Clink-arg=-zstack-size=2097152"]);
+    build.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128").run()?;
+    Ok(folder.join(TARGET).join("wasm/hdfref_wasm.wasm"))
+}
+
+/// Whether the usual compiler has the target, or rustup can add it.
+fn has_target() -> bool {
+    let libraries = command("rustc", "--print target-libdir --target").arg(TARGET).read();
+    libraries.is_ok_and(|folder| Path::new(folder.trim()).exists())
+        || (is_installed("rustup") && command("rustup", "target add").arg(TARGET).run().is_ok())
+}
+
+fn bindgen() -> Result<PathBuf> {
+    let install = |prefix: &PathBuf| {
+        cargo("install wasm-bindgen-cli --force --debug --bin wasm-bindgen --version")
+            .args([BINDGEN, "--root"])
+            .arg(prefix)
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .run()
+    };
+    Ok(tools::installed("wasm-bindgen", BINDGEN, install)?.join("bin/wasm-bindgen"))
+}
+
+fn npm(words: &str) -> Command {
+    let mut npm = command(if cfg!(windows) { "npm.cmd" } else { "npm" }, words);
+    npm.current_dir(root().join("js"));
+    npm
+}
+
+fn copy_files(from: &Path, to: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let name = entry?.file_name();
+        if is_wanted(&name.to_string_lossy()) {
+            fs::copy(from.join(&name), to.join(&name))?;
+        }
+    }
+    Ok(())
+}
