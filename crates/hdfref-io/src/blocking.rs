@@ -10,7 +10,7 @@ use hdfref_parse::internal::{Bytes, Supply};
 use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::cache::Block;
-use crate::{Opened, Stamp, allocate, io_error, length, lock};
+use crate::{Opened, Stamp, io_error, length, lock, zeros};
 
 /// The least that is read. It doubles for as long as reads follow one another.
 const LEAST_AHEAD: u64 = 4 << 10;
@@ -81,8 +81,7 @@ impl<R: ReadAt> Buffered<R> {
     }
 
     pub(crate) fn read_exactly(&self, range: Range<u64>) -> Result<Vec<u8>> {
-        let mut buffer = allocate(length(&range))?;
-        buffer.resize(usize::try_from(length(&range)).unwrap_or(0), 0);
+        let mut buffer = zeros(length(&range))?;
         match self.source.read_exact_at(&mut buffer, range.start) {
             Ok(()) => Ok(buffer),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {

@@ -62,6 +62,16 @@ fn allocate(length: u64) -> hdfref_parse::Result<Vec<u8>> {
     let mut buffer = Vec::new();
     match usize::try_from(length) {
         Ok(length) if buffer.try_reserve_exact(length).is_ok() => Ok(buffer),
-        _ => Err(Error::new(ErrorKind::Limit, format!("{length} bytes do not fit in memory"))),
+        _ => Err(too_large(length)),
     }
+}
+
+/// `length` zeros from the allocator, since a build for size would write them a byte at a time.
+fn zeros(length: u64) -> hdfref_parse::Result<Vec<u8>> {
+    let zeros = usize::try_from(length).ok().map(bytemuck::allocation::try_zeroed_vec);
+    zeros.and_then(Result::ok).ok_or_else(|| too_large(length))
+}
+
+fn too_large(length: u64) -> Error {
+    Error::new(ErrorKind::Limit, format!("{length} bytes do not fit in memory"))
 }

@@ -114,7 +114,9 @@ impl<'a> Sources<'a> {
 
     pub(crate) fn open_local(&self, location: &str) -> Result<Arc<dyn Opened>> {
         // A name found in mounted bytes must not reach into the working directory.
-        if location::scheme(location).is_none() && !location::is_absolute(location) {
+        let is_relative = location::scheme(location).is_none() && !location::is_absolute(location);
+        let has_no_files = cfg!(all(target_family = "wasm", target_os = "unknown"));
+        if is_relative || has_no_files {
             return Err(io_error(&io::ErrorKind::NotFound.into()).in_file(location).with_remedy(
                 "open the file that names it by its path, or supply this one under that name",
             ));
