@@ -1,12 +1,12 @@
 /** Opening a file, listing it and reading from it. */
 
+import { load } from "./engine.js";
 import { HdfrefError, inFile } from "./error.js";
 import type { Reader } from "./reader.js";
 import { openAll } from "./sources.js";
 import { run } from "./task.js";
 import type { DataFile, Entry, OpenOptions, Options, Slice, Source, Values } from "./types.js";
 import * as wasm from "./wasm_files.js";
-import { load } from "./engine.js";
 
 /** The stop that the module takes for the end of an axis. */
 const END = 2n ** 64n - 1n;

@@ -1,11 +1,11 @@
 /** Indexing and combining. */
 
+import { load } from "./engine.js";
 import { HdfrefError } from "./error.js";
 import { openAll } from "./sources.js";
 import { run } from "./task.js";
 import type { CombineOptions, IndexOptions, References, Source } from "./types.js";
 import * as wasm from "./wasm_references.js";
-import { load } from "./engine.js";
 
 /** The references of one file, which stock zarr and xarray open. */
 export function index(source: Source, options: IndexOptions = {}): Promise<References> {

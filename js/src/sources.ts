@@ -17,7 +17,11 @@ export interface Readers {
   byName: Map<string, Reader>;
 }
 
-export async function openAll(bindings: Bindings, sources: Source[], options: OpenOptions): Promise<Readers> {
+export async function openAll(
+  bindings: Bindings,
+  sources: Source[],
+  options: OpenOptions,
+): Promise<Readers> {
   options.signal?.throwIfAborted();
   const given = new Set(sources);
   const related = [...(options.related ?? [])].filter((source) => !given.has(source));

@@ -6,6 +6,7 @@ mod lint;
 mod shell;
 mod test;
 mod tools;
+mod web;
 mod wheel;
 
 use anyhow::{Result, bail};
@@ -15,6 +16,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   dist          a static binary with completions and man pages, in target/dist
   fuzz [SECONDS [TARGET...] | --coverage | --replay]
                 a campaign and its coverage, or the replay of past findings
+  web [PORT | build | test | bench]
+                serves the browser page, or builds, tests or measures it and the npm package
   wheel         builds the Python wheel, installs it in clean environments, and tests it
   lint          formatting, lints, types and licences";
 
@@ -23,6 +26,7 @@ fn main() -> Result<()> {
     match args.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test::run(rest),
         Some(("fuzz", rest)) => fuzz::run(rest),
+        Some(("web", rest)) => web::serve(rest),
         Some(("lint", [])) => lint::run(),
         Some(("dist", [])) => dist::build().map(drop),
         Some(("wheel", [])) => wheel::test(),
