@@ -99,6 +99,7 @@ test("sliders and axes choose what is shown", async (t) => {
   await sees(page, "Heat map from 8 to 1424");
   await press(page, "ArrowRight", "ArrowRight", "ArrowUp", "ArrowUp");
   await sees(page, "y 2, x 1: 296");
+  await press(page, "Tab");
   await page.getByLabel("Up", { exact: true }).selectOption("the value (a line)");
   await sees(page, "Line from 8 to 1208");
 });
