@@ -28,7 +28,7 @@ pub(crate) fn serve(args: &[String]) -> Result<()> {
         _ => bail!(USAGE),
     };
     build()?;
-    npm(&format!("exec --no -- sirv site --dev --etag --host 127.0.0.1 --port {port}")).run()
+    npm(&format!("exec --no -- sirv site --dev --etag --host localhost --port {port}")).run()
 }
 
 /// Builds and lints the package and the page, and tests them in Node and Chromium.
