@@ -28,7 +28,9 @@ pub(crate) fn serve(args: &[String]) -> Result<()> {
         _ => bail!(USAGE),
     };
     build()?;
-    npm(&format!("exec --no -- sirv site --dev --etag --host localhost --port {port}")).run()
+    let mut server = npm(&format!("exec --no -- sirv site --dev --host localhost --port {port}"));
+    // It would prefer these to its flags.
+    server.env_remove("HOST").env_remove("PORT").run()
 }
 
 /// Builds and lints the package and the page, and tests them in Node and Chromium.
