@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::shell::{Run, cargo, command, root};
+use crate::shell::{Run, cargo, command, root, target};
 use crate::tools::python;
 
 /// Licences that a dependency may be used under.
@@ -31,6 +31,12 @@ pub(crate) fn run() -> Result<()> {
     cargo("doc --locked --no-deps --all-features --package hdfref --package hdfref-parse")
         .env("RUSTDOCFLAGS", "-D warnings")
         .run()?;
+    for apart in ["fuzz", "benches/rust"] {
+        let manifest = format!("--manifest-path {apart}/Cargo.toml");
+        cargo(&format!("fmt {manifest} --check")).run()?;
+        let clippy = format!("clippy --locked {manifest} --all-targets -- -D warnings");
+        cargo(&clippy).env("CARGO_TARGET_DIR", target()).run()?;
+    }
     dependencies()?;
     python("-m ruff check")?.run()?;
     python("-m ruff format --check")?.run()?;

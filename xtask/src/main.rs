@@ -1,5 +1,7 @@
 //! The project's chores: `cargo xtask TASK`.
 
+mod acceptance;
+mod bench;
 mod dist;
 mod fuzz;
 mod lint;
@@ -13,6 +15,8 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask TASK
   test [--all]  the Rust tests; with --all also those that need Python, a server or a browser
+  bench [ROW...]
+                hdfref beside its peers
   dist          a static binary with completions and man pages, in target/dist
   fuzz [SECONDS [TARGET...] | --coverage | --replay]
                 a campaign and its coverage, or the replay of past findings
@@ -28,7 +32,8 @@ fn main() -> Result<()> {
         Some(("fuzz", rest)) => fuzz::run(rest),
         Some(("web", rest)) => web::serve(rest),
         Some(("lint", [])) => lint::run(),
-        Some(("dist", [])) => dist::build().map(drop),
+        Some(("bench", rest)) => bench::run(rest),
+        Some(("dist", [])) => dist::build("release").map(drop),
         Some(("wheel", [])) => wheel::test(),
         _ => bail!(USAGE),
     }

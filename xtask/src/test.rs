@@ -4,25 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use crate::shell::{Run, cargo, root, target};
+use crate::shell::{Run, cargo, target};
 use crate::tools::{self, python};
-
-/// The suites of the acceptance checks, which lie beside the checkout where they exist.
-const SUITES: [&str; 13] = [
-    "ls",
-    "read",
-    "chunks",
-    "index-netcdf4",
-    "index-netcdf3",
-    "index-hdf5",
-    "cases",
-    "series",
-    "faults",
-    "damage",
-    "pack",
-    "cases --format parquet",
-    "index-netcdf4 --format parquet",
-];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     let all = match args {
@@ -38,7 +21,11 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         tools::system("ncdump", "netcdf-bin")?;
         let minio = tools::conda("minio", "minio-server")?;
         python("-m pytest --quiet")?.env("HDFREF", &binary).path_first(&minio)?.run()?;
-        acceptance(&binary)?;
+        crate::acceptance::run(&binary)?;
+        crate::fuzz::replay()?;
+        crate::wheel::test()?;
+        crate::web::test()?;
+        crate::dist::test()?;
     }
     Ok(())
 }
@@ -49,14 +36,4 @@ pub(crate) fn release_binary() -> Result<PathBuf> {
     let mut build = cargo("build --locked --release --bins -p hdfref-cli -p hdfref-py");
     build.env("CC", "false").env("CXX", "false").run()?;
     Ok(target().join("release").join(format!("hdfref{}", std::env::consts::EXE_SUFFIX)))
-}
-
-fn acceptance(binary: &PathBuf) -> Result<()> {
-    let check = root().join("../shared/acceptance/check.py");
-    if !check.exists() {
-        return Ok(());
-    }
-    SUITES.iter().try_for_each(|suite| {
-        python("")?.arg(&check).args(suite.split(' ')).env("HDFREF", binary).run()
-    })
 }

@@ -1,0 +1,66 @@
+"""Combining 100,000 files that hold 100 million chunks into Parquet, beside a tenth of that."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import readback
+import zarr
+from report import Result
+from tool import binary
+
+FILES = 100_000
+FIELD = np.arange(1000, dtype="f4").reshape(1, 25, 40)
+
+
+def write_archive(folder: Path) -> list[Path]:
+    """Copies of one file of 1,000 chunks, each with its own time and its own last value."""
+    files = [folder / f"{step // 1000}/step{step}.h5" for step in range(FILES)]
+    if files[-1].exists():
+        return files
+    folder.mkdir(parents=True, exist_ok=True)
+    with h5py.File(template := folder / "template", "w", libver="v110") as h5:
+        v = h5.create_dataset("v", data=FIELD, chunks=(1, 1, 1))
+        for axis, name, length in zip(v.dims, ("time", "y", "x"), FIELD.shape, strict=True):
+            h5[name] = np.arange(length, dtype="f4")
+            h5[name].make_scale(name)
+            axis.attach_scale(h5[name])
+        h5["time"].attrs["units"] = "hours since 2000-01-01"
+        places = h5["time"].id.get_offset(), v.id.get_chunk_info_by_coord((0, 24, 39)).byte_offset
+    content = bytearray(template.read_bytes())
+    for step, path in enumerate(files):
+        for place in places:
+            content[place : place + 4] = np.float32(step).tobytes()
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+    return files
+
+
+def combine(files: list[Path]) -> tuple[float, float]:
+    """The seconds and the peak resident GB."""
+    with tempfile.TemporaryDirectory() as scratch:
+        listed, out = Path(scratch, "inputs.txt"), Path(scratch, "all.parquet")
+        listed.write_text("\n".join(map(str, files)))
+        command = [binary(), "combine", f"@{listed}", "--concat", "time", "-o", str(out)]
+        start = time.perf_counter()
+        done = subprocess.run(
+            ["/usr/bin/time", "-f", " %M", *command], capture_output=True, check=True
+        )
+        seconds = time.perf_counter() - start
+        v = zarr.open_array(readback.store(out), path="v", mode="r", zarr_format=2)
+        if v.shape[0] != len(files) or not np.array_equal(v[-1, -1, -2:], [998, len(files) - 1]):
+            sys.exit("the combined set reads back wrong")
+    return seconds, int(done.stderr.split()[-1]) * 1024 / 1e9
+
+
+def hundred_million_chunks(folder: Path) -> list[Result]:
+    files = write_archive(folder / "scale")
+    tenth, tenth_peak = combine(files[: FILES // 10])
+    seconds, peak = combine(files)
+    work = "combine 100,000 files, 100 million chunks, to Parquet"
+    remarks = f"{peak:.2f} GB resident, and {tenth_peak:.2f} GB for a tenth"
+    return [Result(work, seconds, "ten times a tenth of it", 10 * tenth, None, remarks)]
