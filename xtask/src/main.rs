@@ -17,7 +17,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   test [--all]  the Rust tests; with --all also those that need Python, a server or a browser
   bench [ROW...]
                 hdfref beside its peers
-  dist          a static binary with completions and man pages, in target/dist
+  dist [test]   a static binary with completions and man pages, in target/dist; or its checks
   fuzz [SECONDS [TARGET...] | --coverage | --replay]
                 a campaign and its coverage, or the replay of past findings
   web [PORT | build | test | bench]
@@ -34,6 +34,7 @@ fn main() -> Result<()> {
         Some(("lint", [])) => lint::run(),
         Some(("bench", rest)) => bench::run(rest),
         Some(("dist", [])) => dist::build("release").map(drop),
+        Some(("dist", [word])) if word == "test" => dist::test(),
         Some(("wheel", [])) => wheel::test(),
         _ => bail!(USAGE),
     }
