@@ -246,9 +246,12 @@ impl<'s> Surveyor<'s> {
             read => read?,
         };
         marks.is_scale &= !stored.header.dataspace.shape.is_empty();
-        // The netCDF library always tracks that order. Other writers' users see a dataset here.
-        if kept && marks.is_scale && marks.without_variable && !header.tracks_attribute_order() {
-            context.note(path, "left out, since it is marked as a dimension that is no variable");
+        // Recent netCDF numbers its dimensions and tracks that order. Others see a dataset here.
+        let by_netcdf = marks.id.is_some() && header.tracks_attribute_order();
+        if kept && marks.is_scale && marks.without_variable && !by_netcdf {
+            // Without the file's name, so that a whole series gives one note.
+            let note = format!("{path}: left out, since it only marks a NetCDF dimension");
+            context.job.monitor.note(&note);
         }
         let is_coordinate = marks.is_scale && stored.shape.len() == 1;
         let mut array = None;
