@@ -3,11 +3,6 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use byteorder::{ByteOrder, LittleEndian};
-use nom::IResult;
-use nom::bytes::complete::take;
-use nom::number::complete::{be_u32, be_u64, le_u8, le_u16, le_u32, le_u64};
-
 use crate::address::{Address, Widths, overflow};
 use crate::{Error, Result, checksum};
 
@@ -27,10 +22,10 @@ impl<'a> Input<'a> {
     }
 
     #[inline]
-    fn apply<T>(&mut self, parser: impl FnOnce(&'a [u8]) -> IResult<&'a [u8], T, ()>) -> Result<T> {
-        let (rest, value) = parser(self.rest).map_err(|_| ends_early())?;
+    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(ends_early)?;
         self.rest = rest;
-        Ok(value)
+        Ok(*taken)
     }
 
     /// The file's widths.
@@ -52,7 +47,7 @@ impl<'a> Input<'a> {
     #[inline]
     pub fn take(&mut self, count: impl TryInto<usize>) -> Result<&'a [u8]> {
         let count: usize = count.try_into().map_err(|_| ends_early())?;
-        self.apply(take(count))
+        self.rest.split_off(..count).ok_or_else(ends_early)
     }
 
     /// Passes over `count` bytes.
@@ -74,33 +69,33 @@ impl<'a> Input<'a> {
     /// One byte.
     #[inline]
     pub fn u8(&mut self) -> Result<u8> {
-        self.apply(le_u8)
+        self.array().map(u8::from_le_bytes)
     }
 
     /// Two bytes, little-endian.
     #[inline]
     pub fn u16(&mut self) -> Result<u16> {
-        self.apply(le_u16)
+        self.array().map(u16::from_le_bytes)
     }
 
     /// Four bytes, little-endian.
     #[inline]
     pub fn u32(&mut self) -> Result<u32> {
-        self.apply(le_u32)
+        self.array().map(u32::from_le_bytes)
     }
 
     /// Eight bytes, little-endian.
     #[inline]
     pub fn u64(&mut self) -> Result<u64> {
-        self.apply(le_u64)
+        self.array().map(u64::from_le_bytes)
     }
 
     pub(crate) fn big_u32(&mut self) -> Result<u32> {
-        self.apply(be_u32)
+        self.array().map(u32::from_be_bytes)
     }
 
     pub(crate) fn big_u64(&mut self) -> Result<u64> {
-        self.apply(be_u64)
+        self.array().map(u64::from_be_bytes)
     }
 
     /// A little-endian integer of `width` bytes.
@@ -150,7 +145,11 @@ impl<'a> Input<'a> {
         if count > self.rest.len() as u64 {
             return Err(ends_early());
         }
-        (0..count).map(|_| item(self)).collect()
+        let mut items = Vec::new();
+        for _ in 0..count {
+            items.push(item(self)?);
+        }
+        Ok(items)
     }
 
     /// A version byte, which must be among `known`.
@@ -183,7 +182,7 @@ impl<'a> Input<'a> {
 #[inline(always)]
 pub(crate) fn uint(bytes: &[u8]) -> Result<u64> {
     match bytes.split_first_chunk::<8>() {
-        Some((low, high)) if high.iter().all(|byte| *byte == 0) => Ok(LittleEndian::read_u64(low)),
+        Some((low, high)) if high.iter().all(|byte| *byte == 0) => Ok(u64::from_le_bytes(*low)),
         Some(_) => Err(overflow()),
         None => Ok(match *bytes {
             [a, b] => u16::from_le_bytes([a, b]).into(),
