@@ -50,6 +50,9 @@ const IMPLEMENTED: [(u16, &str, bool); 13] = [
     (id::BLOSC2, "blosc2", cfg!(feature = "blosc2")),
 ];
 
+/// WebAssembly is downloaded, so it does without the large encoders of zstd and bzip2.
+const HAS_RARE_ENCODERS: bool = !cfg!(target_family = "wasm");
+
 /// Other registered filters, for files that store no name.
 const REGISTERED: [(u16, &str); 14] = [
     (305, "LZO"),
@@ -98,7 +101,12 @@ impl Filter {
     /// Whether this build encodes it.
     pub fn can_encode(&self) -> bool {
         use id::*;
-        matches!(self.id, DEFLATE | SHUFFLE | FLETCHER32 | ZSTD | BZIP2) && self.can_decode()
+        let has_encoder = match self.id {
+            DEFLATE | SHUFFLE | FLETCHER32 => true,
+            ZSTD | BZIP2 => HAS_RARE_ENCODERS,
+            _ => false,
+        };
+        has_encoder && self.can_decode()
     }
 
     /// Whether both decode any chunk to the same bytes, whatever their levels and names.

@@ -3,9 +3,9 @@
 //! Shuffle and fletcher32 are always built. Each other filter has a feature of its name.
 
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
-// The filters share helpers, and a build that leaves filters out does not use them all.
-#![cfg_attr(not(all(feature = "blosc2", feature = "nbit", feature = "szip")), allow(dead_code))]
 
+#[cfg(any(feature = "nbit", feature = "scaleoffset", feature = "szip"))]
+#[cfg_attr(not(feature = "szip"), allow(dead_code, reason = "only szip needs all of it"))]
 mod bits;
 #[cfg(feature = "bitshuffle")]
 mod bitshuffle;
@@ -21,17 +21,25 @@ mod deflate;
 mod encoder;
 mod filter;
 mod fletcher32;
+#[cfg_attr(not(feature = "blosc"), allow(dead_code, reason = "only Blosc needs all of it"))]
 mod input;
 #[cfg(feature = "lz4")]
 mod lz4;
 #[cfg(feature = "lzf")]
+#[cfg_attr(not(feature = "blosc"), allow(dead_code, reason = "only Blosc needs all of it"))]
 mod lzf;
 #[cfg(feature = "nbit")]
 mod nbit;
+#[cfg_attr(
+    not(all(feature = "blosc", feature = "szip")),
+    allow(dead_code, reason = "filters share it")
+)]
 mod output;
 #[cfg(feature = "scaleoffset")]
 mod scaleoffset;
+#[cfg_attr(not(feature = "blosc"), allow(dead_code, reason = "only Blosc needs all of it"))]
 mod shuffle;
+#[cfg_attr(not(feature = "blosc"), allow(dead_code, reason = "only Blosc needs all of it"))]
 mod stages;
 #[cfg(feature = "szip")]
 mod szip;

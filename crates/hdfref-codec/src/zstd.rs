@@ -2,7 +2,6 @@
 
 use zrip::{DecompressContext, DecompressError};
 
-use crate::Filter;
 use crate::output::{Fault, Step};
 
 #[derive(Default)]
@@ -20,7 +19,8 @@ impl Context {
 }
 
 /// Levels past the encoder's highest are written at that one.
-pub(crate) fn encode(filter: &Filter, plain: &[u8]) -> Step<Vec<u8>> {
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn encode(filter: &crate::Filter, plain: &[u8]) -> Step<Vec<u8>> {
     let level = filter.params.first().map_or(3, |level| level.cast_signed());
     let level = level.clamp(zrip::MIN_LEVEL, zrip::MAX_LEVEL);
     zrip::compress(plain, level).map_err(|_| Fault::TooLong)
