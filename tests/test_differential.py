@@ -164,6 +164,31 @@ def test_deep_and_paged_indexes(hdfref, tmp_path, libver, maxshape):
             assert_same(read(hdfref, path, file["v"], tmp_path, part), file["v"], part)
 
 
+@pytest.mark.parametrize(
+    ("libver", "maxshape"),
+    [("earliest", None), ("v110", (None, 400)), ("v110", (200, None)), ("v110", (None, None))],
+)
+def test_an_index_that_threads_share(hdfref, tmp_path, libver, maxshape):
+    """It is listed in several parts and written in several sections, with a hole between them."""
+    path, out = tmp_path / "large.h5", tmp_path / "refs.json"
+    expected = np.arange(200 * 400, dtype="<u4").reshape(200, 400)
+    with h5py.File(path, "w", libver=(libver, "v110")) as file:
+        dataset = file.create_dataset("v", (200, 400), "<u4", chunks=(1, 1), maxshape=maxshape)
+        dataset[:180], dataset[181:] = expected[:180], expected[181:]
+    texts = set()
+    for jobs in (1, 2, 7):
+        hdfref("index", path, "--zarr", 3, "--jobs", jobs, "-o", out)
+        texts.add(out.read_text())
+    [text], content = texts, path.read_bytes()
+    pairs = dict(json.loads(text, object_pairs_hook=list))["refs"]
+    stored = [(key, content[it[1] : it[1] + it[2]]) for key, it in pairs if isinstance(it, list)]
+    assert stored == [
+        (f"v/c/{row}/{column}", value.tobytes())
+        for (row, column), value in np.ndenumerate(expected)
+        if row != 180
+    ]
+
+
 @pytest.mark.parametrize("libver", ["earliest", "latest"])
 def test_offsets_past_4_gib(hdfref, open_zarr, tmp_path, libver):
     path = tmp_path / "sparse.h5"

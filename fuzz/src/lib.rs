@@ -1,7 +1,7 @@
 //! The bodies of the fuzz targets, and their seeds.
 //!
 //! They need no libFuzzer, so regressions replay in a plain test. A target sees only its input:
-//! it opens no file and no connection.
+//! it opens no connection, and no file but the nameless one that it packs into.
 
 pub mod alone;
 pub mod codec;
@@ -9,6 +9,7 @@ pub mod combining;
 mod digest;
 mod image;
 pub mod mutate;
+pub mod packing;
 pub mod parser;
 pub mod reading;
 pub mod references;
@@ -67,6 +68,7 @@ targets! {
     reading::trickle from parser::file_seeds,
     reading::index from parser::file_seeds,
     reading::netcdf3 from reading::netcdf3_seeds,
+    packing::pack from parser::file_seeds,
     references::json_references from references::json_seeds,
     references::parquet_references from references::parquet_seeds,
     combining::combine from combining::combine_seeds,

@@ -21,7 +21,7 @@ pub fn structures(input: &[u8]) {
         && let Ok(file) = File::open(&bytes)
     {
         for object in file.objects().into_iter().flatten().flatten() {
-            assert!(object.path_bytes().starts_with(b"/"), "{object:?} in {file:?}");
+            assert!(object.path_as_bytes().starts_with(b"/"), "{object:?} in {file:?}");
             let chunks = file.chunks(&object, |_| assert_eq!(object.kind(), ObjectKind::Dataset));
             assert!(chunks.err().is_none_or(|error| error.object().is_some()));
         }

@@ -107,7 +107,7 @@ async fn write_json(
     options: &Options,
 ) -> Result<(Vec<u8>, usize)> {
     let (plan, mut text) = (plan(job, dataset, options).await?, Vec::new());
-    plan.write_json(&mut text, None).map(|_| (text, plan.array_count()))
+    plan.write_json(job.workers, &mut text, None).map(|_| (text, plan.array_count()))
 }
 
 /// The references of `file`, as this project writes them.

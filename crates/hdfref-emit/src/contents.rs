@@ -32,7 +32,11 @@ impl Plan<'_> {
     }
 
     /// Every file that a reference may point into, once each, but for the sidecar.
-    pub(crate) fn referenced_files(&self) -> Vec<&Arc<Source>> {
+    pub(crate) fn referenced_files(&self) -> &[Arc<Source>] {
+        self.referenced.get_or_init(|| self.find_referenced_files())
+    }
+
+    fn find_referenced_files(&self) -> Vec<Arc<Source>> {
         let (mut pointers, mut locations) = (HashSet::new(), HashSet::new());
         let pieces = self
             .arrays
@@ -45,6 +49,7 @@ impl Plan<'_> {
             .filter(|source| {
                 pointers.insert(Arc::as_ptr(source)) && locations.insert(&source.location)
             })
+            .cloned()
             .collect()
     }
 
@@ -53,7 +58,7 @@ impl Plan<'_> {
             self.dataset.inputs.iter().map(|input| input.location.as_str()).collect();
         let others = self
             .referenced_files()
-            .into_iter()
+            .iter()
             .chain(sidecar)
             .filter(|source| !inputs.contains(source.location.as_str()));
         let recorded = |source: &Arc<Source>| self.options.recorded(source).into();
@@ -75,7 +80,7 @@ impl Plan<'_> {
             location::scheme(&self.options.recorded(source).location).unwrap_or_default().to_owned()
         };
         let schemes: std::collections::BTreeSet<String> =
-            self.referenced_files().into_iter().chain(sidecar).map(scheme).collect();
+            self.referenced_files().iter().chain(sidecar).map(scheme).collect();
         schemes.into_iter().collect()
     }
 }

@@ -130,6 +130,7 @@ impl Plan<'_> {
                 (Ok(copies), Some(planned)) => planned.copies = copies,
                 (Err(skipped), Some(_)) => {
                     self.arrays.remove(index);
+                    self.referenced.take();
                     self.skipped.push(skipped);
                 }
                 (_, None) => {}

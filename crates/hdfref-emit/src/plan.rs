@@ -1,9 +1,10 @@
 //! Decides how a whole dataset is written, and refuses before anything is copied.
 
 use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 use hdfref_io::Job;
-use hdfref_model::{Array, Dataset, Group, Skipped};
+use hdfref_model::{Array, Dataset, Group, Skipped, Source};
 use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::copies::Copies;
@@ -45,6 +46,8 @@ pub struct Plan<'a> {
     pub(crate) skipped: Vec<Skipped>,
     /// Whether large copies have a sidecar to go to.
     pub(crate) sidecar: bool,
+    /// The files of `arrays`. Finding them visits every piece.
+    pub(crate) referenced: OnceLock<Vec<Arc<Source>>>,
 }
 
 impl<'a> Plan<'a> {
@@ -77,7 +80,7 @@ impl<'a> Plan<'a> {
         }
         if !options.prefixes.is_empty() {
             options.check_prefixes(&Vec::from_iter(
-                plan.referenced_files().into_iter().chain(&dataset.inputs),
+                plan.referenced_files().iter().chain(&dataset.inputs),
             ))?;
         }
         if plan.copied_bytes() > options.max_copy {
@@ -123,6 +126,7 @@ impl<'a> Plan<'a> {
             arrays: Vec::new(),
             skipped: dataset.skipped.clone(),
             sidecar,
+            referenced: OnceLock::new(),
         };
         for outcome in job.workers.map(dataset.arrays().collect(), lower_one) {
             match outcome {

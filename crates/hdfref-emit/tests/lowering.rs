@@ -274,7 +274,7 @@ proptest! {
         run(&file, async |job| {
             let mut plan = Plan::new(job, &dataset, &options, false)?;
             plan.copy(job, &mut std::io::sink()).await?;
-            plan.write_json(&mut json, None)
+            plan.write_json(job.workers, &mut json, None)
         });
         prop_assert_eq!(&read_as_zarr(&serde_json::from_slice(&json)?, &file, version), &expected);
 

@@ -2,9 +2,12 @@
 
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
-use hdfref_parse::Result;
+use hdfref_parse::{Error, Result};
+
+use crate::lock;
 
 /// The threads that an operation may use.
 #[derive(Clone, Debug, Default)]
@@ -33,68 +36,126 @@ impl Workers {
         }
     }
 
-    /// `work` applied to each item, in order. Each run of items shares one `scratch()`.
-    pub fn map_with<T: Send, S, R: Send>(
-        &self,
-        items: Vec<T>,
-        scratch: impl Fn() -> S + Send + Sync,
-        work: impl Fn(&mut S, T) -> R + Send + Sync,
-    ) -> Vec<R> {
-        #[cfg(feature = "threads")]
-        if items.len() > 1 && self.count() > 1 {
-            use rayon::prelude::*;
-            let spread = || items.into_par_iter().map_init(scratch, work).collect();
-            return if let Self::Pool(pool) = self { pool.install(spread) } else { spread() };
-        }
-        let mut scratch = scratch();
-        items.into_iter().map(|item| work(&mut scratch, item)).collect()
-    }
-
     /// `work` applied to each item, in order.
     pub fn map<T: Send, R: Send>(
         &self,
         items: Vec<T>,
         work: impl Fn(T) -> R + Send + Sync,
     ) -> Vec<R> {
-        self.map_with(items, || (), |(), item| work(item))
+        #[cfg(feature = "threads")]
+        if items.len() > 1 && self.count() > 1 {
+            use rayon::prelude::*;
+            let spread = || items.into_par_iter().map(work).collect();
+            return if let Self::Pool(pool) = self { pool.install(spread) } else { spread() };
+        }
+        items.into_iter().map(work).collect()
     }
 
-    /// Joins walks, polling up to `window` of them at a time on all threads.
+    /// Runs `work` once for each thread, up to `most` times, and waits for all.
+    pub fn together(&self, most: usize, work: &(dyn Fn() + Sync)) {
+        self.map(vec![(); if most > 1 { most.min(self.count()) } else { 1 }], |()| work());
+    }
+
+    /// Joins walks, of which up to `window` are under way at a time, on all threads.
     ///
     /// Walks over local files finish in their first poll, so this is a parallel loop for them. Over
     /// a network, the wants of the whole window share each round trip and no thread waits.
     pub async fn try_join<T: Send, F: Future<Output = Result<T>> + Send>(
         &self,
         window: usize,
-        walks: impl IntoIterator<Item = F>,
+        walks: impl IntoIterator<Item = F, IntoIter: Send>,
     ) -> Result<Vec<T>> {
         let mut unstarted = walks.into_iter().fuse();
-        let mut results: Vec<Option<T>> = Vec::new();
-        let mut waiting: Vec<(usize, Pin<Box<F>>)> = Vec::new();
-        poll_fn(|_| -> Poll<Result<()>> {
-            let mut due = std::mem::take(&mut waiting);
-            loop {
-                let room = window.max(1).saturating_sub(waiting.len()).saturating_sub(due.len());
-                for walk in unstarted.by_ref().take(room) {
-                    due.push((results.len(), Box::pin(walk)));
-                    results.push(None);
-                }
-                if due.is_empty() {
-                    return if waiting.is_empty() { Poll::Ready(Ok(())) } else { Poll::Pending };
-                }
-                let polled = self.map(std::mem::take(&mut due), |(index, mut walk)| {
-                    let poll = walk.as_mut().poll(&mut Context::from_waker(Waker::noop()));
-                    (index, walk, poll)
-                });
-                for (index, walk, poll) in polled {
-                    match (poll?, results.get_mut(index)) {
-                        (Poll::Ready(value), Some(slot)) => *slot = Some(value),
-                        _ => waiting.push((index, walk)),
-                    }
-                }
+        let mut results = Vec::with_capacity(unstarted.size_hint().0.min(window));
+        let mut waiting = Vec::new();
+        poll_fn(|_| {
+            let left = unstarted.size_hint().1.unwrap_or(window).saturating_add(waiting.len());
+            let round = Mutex::new(Round {
+                room: window.max(1).saturating_sub(waiting.len()),
+                due: std::mem::take(&mut waiting).into_iter(),
+                unstarted: &mut unstarted,
+                waiting: &mut waiting,
+                results: &mut results,
+                failure: None,
+            });
+            self.together(left.min(window), &|| Round::work(&round));
+            let mut round = lock(&round);
+            match round.failure.take() {
+                Some((_, error)) => Poll::Ready(Err(error)),
+                None if round.waiting.is_empty() => Poll::Ready(Ok(())),
+                None => Poll::Pending,
             }
         })
         .await?;
-        Ok(results.into_iter().flatten().collect())
+        Ok(results.into_iter().map_while(|result| result).collect())
+    }
+}
+
+/// A walk, and the place of its result.
+type Walk<F> = (usize, Pin<Box<F>>);
+
+/// One poll of a join. Threads take walks from it until all have finished or wait.
+struct Round<'r, T, F, I> {
+    /// The walks that waited in the round before.
+    due: std::vec::IntoIter<Walk<F>>,
+    unstarted: &'r mut I,
+    /// How many more walks may be under way.
+    room: usize,
+    waiting: &'r mut Vec<Walk<F>>,
+    results: &'r mut Vec<Option<T>>,
+    /// That of the earliest walk, so that the threads' timing does not choose the message.
+    failure: Option<(usize, Error)>,
+}
+
+impl<T, F: Future<Output = Result<T>>, I: Iterator<Item = F>> Round<'_, T, F, I> {
+    fn work(round: &Mutex<Self>) {
+        let mut next = lock(round).next(None);
+        while let Some((index, mut walk)) = next {
+            let poll = walk.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            let mut round = lock(round);
+            next = match poll {
+                Poll::Ready(outcome) => {
+                    round.finish(index, outcome);
+                    round.next(Some(walk))
+                }
+                Poll::Pending => {
+                    round.waiting.push((index, walk));
+                    round.next(None)
+                }
+            };
+        }
+    }
+
+    fn finish(&mut self, index: usize, outcome: Result<T>) {
+        self.room = self.room.saturating_add(1);
+        match (outcome, self.results.get_mut(index)) {
+            (Ok(value), Some(slot)) => *slot = Some(value),
+            (Err(error), _) if self.failure.as_ref().is_none_or(|(first, _)| index < *first) => {
+                self.failure = Some((index, error));
+            }
+            _ => {}
+        }
+    }
+
+    /// The next walk to poll. A new one takes the memory of one that has `finished`.
+    fn next(&mut self, finished: Option<Pin<Box<F>>>) -> Option<Walk<F>> {
+        if self.failure.is_some() {
+            return None;
+        }
+        if let Some(due) = self.due.next() {
+            return Some(due);
+        }
+        let room = self.room.checked_sub(1)?;
+        let walk = match (self.unstarted.next()?, finished) {
+            (walk, Some(mut reused)) => {
+                reused.set(walk);
+                reused
+            }
+            (walk, None) => Box::pin(walk),
+        };
+        let index = self.results.len();
+        self.results.push(None);
+        self.room = room;
+        Some((index, walk))
     }
 }

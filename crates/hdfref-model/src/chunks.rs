@@ -1,5 +1,6 @@
 //! Where a piece's stored chunks lie, kept as columns.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hdfref_io::{Job, Opened, Stamp};
@@ -151,7 +152,12 @@ impl Chunks {
 
     /// Every stored chunk.
     pub fn iter(&self) -> impl Iterator<Item = Chunk<'_>> {
-        (0..self.len()).filter_map(|entry| self.entry(entry))
+        self.among(0..self.len())
+    }
+
+    /// The stored chunks that are numbers `entries` among them, as far as there are any.
+    pub fn among(&self, entries: Range<usize>) -> impl Iterator<Item = Chunk<'_>> {
+        entries.map_while(|entry| self.entry(entry))
     }
 
     /// Whether any chunk skipped a filter.
@@ -179,6 +185,8 @@ impl Chunks {
 #[derive(Debug, Default)]
 pub struct ChunksBuilder {
     chunks: Chunks,
+    /// The index of the first chunk. Until it is `sparse`, the others follow it without a gap.
+    first: u64,
     sparse: bool,
 }
 
@@ -186,12 +194,13 @@ impl ChunksBuilder {
     /// Adds one chunk.
     #[inline]
     pub fn push(&mut self, chunk: Chunk<'_>) {
+        if self.chunks.is_empty() {
+            self.first = chunk.index;
+        } else if !self.sparse && self.next_index() != Some(chunk.index) {
+            self.spell_out_indexes();
+        }
         let Chunks { ranges, indexes, masks, places } = &mut self.chunks;
         let entry = ranges.len();
-        if !self.sparse && chunk.index != entry as u64 {
-            self.sparse = true;
-            indexes.extend(0..entry as u64);
-        }
         if self.sparse {
             indexes.push(chunk.index);
         }
@@ -207,9 +216,42 @@ impl ChunksBuilder {
         ranges.push((chunk.offset, chunk.length));
     }
 
+    /// Adds all the chunks of `later`.
+    pub fn append(&mut self, later: Self) {
+        if self.chunks.is_empty() {
+            *self = later;
+            return;
+        }
+        let follows = !self.sparse && !later.sparse && self.next_index() == Some(later.first);
+        let lies_alike = |(_, last): &(usize, Place)| later.chunks.places().all(|it| it.is(last));
+        if follows && !later.chunks.has_masks() && self.chunks.places.last().is_some_and(lies_alike)
+        {
+            self.chunks.ranges.extend_from_slice(&later.chunks.ranges);
+        } else {
+            later.into_chunks().iter().for_each(|chunk| self.push(chunk));
+        }
+    }
+
+    #[inline]
+    fn next_index(&self) -> Option<u64> {
+        self.first.checked_add(self.chunks.len() as u64)
+    }
+
+    fn spell_out_indexes(&mut self) {
+        self.chunks.indexes.extend((self.first..=u64::MAX).take(self.chunks.len()));
+        self.sparse = true;
+    }
+
+    fn into_chunks(mut self) -> Chunks {
+        if !self.sparse && self.first != 0 {
+            self.spell_out_indexes();
+        }
+        self.chunks
+    }
+
     /// The chunks in order, or an error if two have the same index.
     pub fn finish(self) -> Result<Chunks> {
-        let mut chunks = self.chunks;
+        let mut chunks = self.into_chunks();
         if !chunks.indexes.is_sorted() {
             let mut order: Vec<usize> = (0..chunks.len()).collect();
             order.sort_unstable_by_key(|entry| chunks.indexes.get(*entry));
@@ -218,7 +260,7 @@ impl ChunksBuilder {
                 .into_iter()
                 .filter_map(|entry| chunks.entry(entry))
                 .for_each(|chunk| sorted.push(chunk));
-            chunks = sorted.chunks;
+            chunks = sorted.into_chunks();
         }
         if !chunks.indexes.is_sorted_by(|a, b| a < b) {
             return Err(Error::corrupt("two stored chunks claim the same position"));

@@ -32,6 +32,16 @@ pub fn chunk_counts(shape: &[u64], chunk_shape: &[u64]) -> Vec<u64> {
     shape.iter().zip(chunk_shape).map(|(length, chunk)| length.div_ceil((*chunk).max(1))).collect()
 }
 
+/// The largest box of at most `most` elements, or else of one, that is contiguous within `shape`.
+pub fn largest_run(shape: &[u64], most: u64) -> Vec<u64> {
+    let (mut run, mut room) = (shape.to_vec(), most.max(1));
+    for length in run.iter_mut().rev() {
+        *length = (*length).clamp(1, room);
+        room = room.checked_div(*length).unwrap_or(1);
+    }
+    run
+}
+
 /// The linear index of `position`, if it lies in `grid` and the index fits.
 #[inline]
 pub fn linear_index(position: impl IntoIterator<Item = u64>, grid: &[u64]) -> Option<u64> {

@@ -67,12 +67,7 @@ impl Span {
 
     /// Cuts `selection` into consecutive parts, in C order, of at most `most` elements each.
     pub fn split(selection: &[Self], most: u64) -> impl Iterator<Item = Vec<Self>> + use<> {
-        let mut room = most.max(1);
-        let mut part = Self::shape(selection);
-        for count in part.iter_mut().rev() {
-            *count = (*count).clamp(1, room);
-            room = room.checked_div(*count).unwrap_or(1);
-        }
+        let part = crate::grid::largest_run(&Self::shape(selection), most);
         let grid = crate::grid::chunk_counts(&Self::shape(selection), &part);
         let selection = selection.to_vec();
         (0..crate::grid::element_count(&grid).unwrap_or(u64::MAX)).map(move |index| {

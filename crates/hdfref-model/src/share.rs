@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::{Attributes, Dataset, Encoding, Place, Source, Values};
 
@@ -20,46 +20,58 @@ pub struct Sharing {
 impl Sharing {
     /// Swaps the parts of `dataset` for equal ones met before.
     pub fn apply(&self, dataset: &mut Dataset) {
-        for group in &mut dataset.groups {
-            self.attributes.share(&mut group.attributes);
-            group.arrays.iter_mut().for_each(|array| self.attributes.share(&mut array.attributes));
-        }
-        for piece in dataset.pieces_mut() {
-            self.encodings.share(&mut piece.encoding);
-            piece.values.iter_mut().for_each(|values| self.values.share(values));
-        }
+        self.attributes.share(dataset.groups.iter_mut().flat_map(|group| {
+            let of_arrays = group.arrays.iter_mut().map(|array| &mut array.attributes);
+            of_arrays.chain([&mut group.attributes])
+        }));
+        self.encodings.share(dataset.pieces_mut().map(|piece| &mut piece.encoding));
+        self.values.share(dataset.pieces_mut().filter_map(|piece| piece.values.as_mut()));
     }
 
     /// Also swaps its sources, which a snapshot repeats for each piece.
     pub(crate) fn apply_with_sources(&self, dataset: &mut Dataset) {
         self.apply(dataset);
-        dataset.inputs.iter_mut().for_each(|source| self.sources.share(source));
-        for place in dataset.pieces_mut().flat_map(|piece| piece.chunks.places_mut()) {
-            if let Place::File(source) = place {
-                self.sources.share(source);
-            }
-        }
+        self.sources.share(dataset.inputs.iter_mut());
+        let places = dataset.pieces_mut().flat_map(|piece| piece.chunks.places_mut());
+        self.sources.share(places.filter_map(|place| match place {
+            Place::File(source) => Some(source),
+            Place::Memory(_) => None,
+        }));
     }
 }
 
 #[derive(Debug)]
-struct Pool<T>(Mutex<HashSet<T>>);
+struct Pool<T> {
+    /// The items of one dataset. Most others repeat them in order, which needs no hash and no lock.
+    usual: OnceLock<Vec<T>>,
+    known: Mutex<HashSet<T>>,
+}
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self { usual: OnceLock::new(), known: Mutex::default() }
     }
 }
 
 impl<T: Clone + Eq + Hash> Pool<T> {
-    fn share(&self, item: &mut T) {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match known.get(item).cloned() {
-            Some(first) => {
-                drop(known);
-                *item = first;
-            }
-            None => drop(known.insert(item.clone())),
+    fn share<'i>(&self, items: impl Iterator<Item = &'i mut T>)
+    where
+        T: 'i,
+    {
+        let (usual, mut met) = (self.usual.get(), Vec::new());
+        for (at, item) in items.enumerate() {
+            let same = usual.and_then(|usual| usual.get(at)).filter(|usual| *usual == item);
+            *item = same.cloned().unwrap_or_else(|| self.first_like(item));
+            met.extend(usual.is_none().then(|| item.clone()));
         }
+        self.usual.get_or_init(|| met);
+    }
+
+    fn first_like(&self, item: &T) -> T {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(item).cloned().unwrap_or_else(|| {
+            known.insert(item.clone());
+            item.clone()
+        })
     }
 }

@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 
-use hdfref_model::{Span, grid};
+use hdfref_model::{Chunk, ChunksBuilder, Place, Span, grid};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -93,5 +93,27 @@ proptest! {
         let parts: Vec<_> = Span::split(&selection, most).map(|part| picked(&part)).collect();
         prop_assert!(parts.iter().all(|part| !part.is_empty() && part.len() as u64 <= most));
         prop_assert_eq!(parts.concat(), picked(&selection));
+    }
+
+    #[test]
+    fn chunks_appended_in_parts_come_out_by_index(
+        runs in vec((0..4u64, 0..4u64, any::<bool>(), 0..2usize), 0..6),
+    ) {
+        let places = [0, 1].map(|byte| Place::Memory(vec![byte].into()));
+        let (mut all, mut expected) = (ChunksBuilder::default(), Vec::new());
+        for (block, count, masked, place) in runs {
+            let mut part = ChunksBuilder::default();
+            for index in block * 3..block * 3 + count {
+                let (place, mask) = (&places[place], masked.into());
+                part.push(Chunk { index, place, offset: index * 7, length: 1, mask });
+                expected.push((index, place.clone(), index * 7, mask));
+            }
+            all.append(part);
+        }
+        expected.sort_by_key(|chunk| chunk.0);
+        let is_distinct = expected.windows(2).all(|pair| pair[0].0 != pair[1].0);
+        let fields = |it: Chunk<'_>| (it.index, it.place.clone(), it.offset, it.mask);
+        let found = all.finish().ok().map(|chunks| chunks.iter().map(fields).collect());
+        prop_assert_eq!(found, is_distinct.then_some(expected));
     }
 }

@@ -105,7 +105,7 @@ impl Object {
     }
 
     /// Its path, as the file spells it.
-    pub fn path_bytes(&self) -> &[u8] {
+    pub fn path_as_bytes(&self) -> &[u8] {
         &self.path
     }
 

@@ -36,11 +36,20 @@ impl Default for Limits {
 
 impl Limits {
     /// Refuses an `amount` of `what` above `limit`, naming the `flag` that raises it.
+    #[inline]
     pub fn check(what: &str, amount: u64, limit: u64, flag: &str) -> Result<()> {
-        if amount <= limit {
-            return Ok(());
-        }
-        let cause = format!("{what} is {amount}, past the limit of {limit}");
-        Err(Error::new(ErrorKind::Limit, cause).with_remedy(format!("raise it with {flag}")))
+        if amount <= limit { Ok(()) } else { Err(refusal(what, amount, limit, flag)) }
     }
+
+    /// Refuses a chunk that decodes to `size` bytes, if that is too many.
+    #[inline]
+    pub fn check_chunk(&self, size: u64) -> Result<()> {
+        Self::check("the size of a decoded chunk", size, self.max_chunk_size, "--max-chunk-size")
+    }
+}
+
+#[cold]
+fn refusal(what: &str, amount: u64, limit: u64, flag: &str) -> Error {
+    let cause = format!("{what} is {amount}, past the limit of {limit}");
+    Error::new(ErrorKind::Limit, cause).with_remedy(format!("raise it with {flag}"))
 }

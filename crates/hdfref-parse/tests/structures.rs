@@ -296,6 +296,35 @@ fn a_flipped_bit_fails_the_checksum_of_each_structure() {
 }
 
 #[test]
+fn leaves_in_the_wrong_order_are_refused_even_in_parts_of_their_own() {
+    let list = |bytes: &[u8]| {
+        let case = Case::open(bytes);
+        let (reader, mut found) = (case.reader(), Vec::new());
+        let header = case.header(&reader, "/full");
+        let listed = case.supply.run(async {
+            let dataset = DatasetHeader::read(&reader, &header).await?;
+            let listing = ChunkListing::new(&reader, &dataset, None).await?;
+            for part in listing.parts(1) {
+                listing
+                    .visit_part(&reader, part, &mut |it| found.push(describe(bytes, it)))
+                    .await?;
+            }
+            Result::<()>::Ok(())
+        });
+        listed.0.map(|()| sorted(found))
+    };
+    let mut bytes = read("deep_trees.h5");
+    let wanted = expected("deep_trees").into_iter().find(|it| it["path"] == "/full").unwrap();
+    assert_eq!(json!(list(&bytes).unwrap()), wanted["chunks"]);
+
+    let nodes = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"TREE\x01"));
+    let root = nodes.max_by_key(|at| bytes[at + 5]).unwrap();
+    // Swaps the root's first two children, each of which follows a key of 32 bytes.
+    (0..8).for_each(|byte| bytes.swap(root + 56 + byte, root + 96 + byte));
+    assert_eq!(list(&bytes).unwrap_err().cause(), "its chunks are out of order");
+}
+
+#[test]
 fn a_tree_that_points_at_itself_is_refused() {
     let mut bytes = read("deep_trees.h5");
     let nodes = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"TREE\x01"));

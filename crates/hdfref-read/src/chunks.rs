@@ -6,11 +6,11 @@ use hdfref_io::Job;
 use hdfref_parse::internal::{self as parse, ChunkListing, Stride};
 use hdfref_parse::{Error, Result};
 
+use crate::columns::Edges;
 use crate::dataset::{Backing, Dataset, Layout};
-use crate::storage::Edges;
 
-/// About the most chunks in a batch.
-const BATCH: u64 = 1 << 16;
+/// About the most chunks in a batch. So few are still in the processor's cache when they are used.
+const BATCH: u64 = 1 << 11;
 
 /// One stored chunk. Contiguous data counts as one, and so does each NetCDF-3 record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,6 +9,7 @@
 mod attribute;
 mod chunks;
 mod classic;
+mod columns;
 mod dataset;
 mod external;
 mod file;
@@ -31,7 +32,10 @@ const WINDOW: usize = 2048;
 
 /// A name or path for messages. Bytes that are not UTF-8 become `%XX`, so unlike names stay unlike.
 pub fn text(name: &[u8]) -> String {
-    let mut text = String::with_capacity(name.len());
+    if let Ok(text) = str::from_utf8(name) {
+        return text.into();
+    }
+    let mut text = String::new();
     for part in name.utf8_chunks() {
         text.push_str(part.valid());
         text.extend(part.invalid().iter().map(|byte| format!("%{byte:02X}")));

@@ -135,7 +135,8 @@ impl Object {
         }
     }
 
-    fn locate<T>(&self, result: Result<T>) -> Result<T> {
+    /// Names this object and its file in an error.
+    pub fn locate<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| error.in_file(self.location()).in_object(&text(&self.path)))
     }
 

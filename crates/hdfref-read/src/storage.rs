@@ -3,21 +3,14 @@
 use std::sync::Arc;
 
 use hdfref_model::foreign::{Conversion, Foreign, codec_filters};
-use hdfref_model::{
-    Array, Chunk, Chunks, ChunksBuilder, DataType, Elements, Encoding, Piece, Place, Span, Values,
-    grid,
-};
-use hdfref_parse::internal::{
-    self as parse, Address, ChunkListing, DatasetHeader, Layout, Limits, ObjectHeader, Stride,
-};
-use hdfref_parse::{Error, Result};
+use hdfref_model::{Array, Chunks, DataType, Elements, Encoding, Piece, Place, Span, Values};
+use hdfref_parse::Result;
+use hdfref_parse::internal::{Address, DatasetHeader, Layout, Limits, ObjectHeader};
 
-use crate::external;
 use crate::file::Context;
 use crate::virtual_dataset::{self, Nesting};
+use crate::{columns, external};
 
-/// Chunks that are listed between two looks at whether to stop.
-const BETWEEN_CHECKS: u64 = 1 << 18;
 /// Fill values count this much less than structure. Real files have elements of over 128 MiB.
 const FILL_DISCOUNT: u64 = 4;
 
@@ -82,7 +75,9 @@ impl Stored {
             Layout::Contiguous { address: Some(address), .. } => {
                 one(encoding, Chunks::single(file(), address.0, self.header.size()?))
             }
-            Layout::Chunked(_) => one(encoding, self.chunks(context, &file(), selection).await?),
+            Layout::Chunked(_) => {
+                one(encoding, columns::list(context, self, &file(), selection).await?)
+            }
             Layout::Virtual(_) => {
                 virtual_dataset::pieces(context, self, path, encoding.fill, selection, nesting)
                     .await?
@@ -125,71 +120,6 @@ impl Stored {
             encoding.elements = Elements::Foreign(Arc::new(Foreign::new(conversion, dtype, home)));
         }
         Ok(encoding)
-    }
-
-    async fn chunks(
-        &self,
-        context: &Context<'_>,
-        place: &Place,
-        selection: Option<&[Span]>,
-    ) -> Result<Chunks> {
-        let stride = |span: &Span| Stride { start: span.start, step: span.step, count: span.count };
-        let strides: Option<Vec<_>> =
-            selection.map(|selection| selection.iter().map(stride).collect());
-        let mut listing =
-            ChunkListing::new(&context.reader, &self.header, strides.as_deref()).await?;
-        let (counts, edges) = (listing.grid().to_vec(), Edges::of(self));
-        if !listing.is_done() && grid::element_count(&counts).is_err() {
-            return Err(Error::unsupported("its grid has more than 2^64 chunks"));
-        }
-        let mut chunks = ChunksBuilder::default();
-        let mut add = |chunk: parse::Chunk<'_>| {
-            // Positions lie within the grid, whose size fits.
-            let axes = chunk.position().iter().zip(&counts);
-            let index =
-                axes.fold(0u64, |index, (at, count)| index.wrapping_mul(*count).wrapping_add(*at));
-            chunks.push(Chunk {
-                index,
-                place,
-                offset: chunk.offset(),
-                length: chunk.length(),
-                mask: edges.mask(&chunk),
-            });
-        };
-        while !listing.is_done() {
-            context.job.check_cancelled()?;
-            listing.visit(&context.reader, BETWEEN_CHECKS, &mut add).await?;
-        }
-        chunks.finish()
-    }
-}
-
-/// Which filters a chunk skipped, where those that reach past the dataset's edge skip all.
-pub(crate) struct Edges {
-    /// The whole chunks along each axis. Empty where edge chunks are filtered too.
-    whole: Vec<u64>,
-    all_filters: u32,
-}
-
-impl Edges {
-    pub(crate) fn of(stored: &Stored) -> Self {
-        let whole = match &stored.header.layout {
-            Layout::Chunked(chunks) if chunks.unfiltered_edges => stored
-                .shape
-                .iter()
-                .zip(&chunks.shape)
-                .filter_map(|(length, chunk)| length.checked_div(*chunk))
-                .collect(),
-            _ => Vec::new(),
-        };
-        let count = u32::try_from(stored.header.filters.len()).unwrap_or(u32::MAX);
-        Self { whole, all_filters: !u32::MAX.unbounded_shl(count) }
-    }
-
-    #[inline]
-    pub(crate) fn mask(&self, chunk: &parse::Chunk<'_>) -> u32 {
-        let on_edge = self.whole.iter().zip(chunk.position()).any(|(whole, at)| at >= whole);
-        if on_edge { self.all_filters } else { chunk.filter_mask() & self.all_filters }
     }
 }
 

@@ -72,6 +72,9 @@ fn errors_have_a_kind_and_a_place() {
     assert_eq!(dataset.read::<f32>(&[6.into()]).unwrap_err().kind(), ErrorKind::InvalidInput);
     assert_eq!(dataset.read_into(&[], &mut [0f32; 7]).unwrap_err().kind(), ErrorKind::InvalidInput);
     assert_eq!(file.dataset("absent").unwrap_err().kind(), ErrorKind::NotFound);
+    for error in [file.group("field").unwrap_err(), dataset.attribute("absent").unwrap_err()] {
+        assert_eq!((error.file(), error.object()), (Some("part"), Some("/field")));
+    }
     assert_eq!(File::from_bytes("cut", &part()[..3000]).unwrap_err().kind(), ErrorKind::Truncated);
     let strict = OpenOptions::new().max_chunk_size(100).open(sample("parts/part_1.nc")).unwrap();
     assert_eq!(

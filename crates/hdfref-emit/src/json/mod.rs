@@ -1,6 +1,8 @@
 //! Kerchunk's JSON format.
 
 mod read;
+mod relay;
+mod sections;
 mod templates;
 mod write;
 

@@ -5,151 +5,154 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
-use hdfref_io::io_error;
+use hdfref_io::{Workers, io_error};
 use hdfref_model::{Chunk, Place, Source, grid};
 use hdfref_parse::Result;
 use hdfref_parse::internal::Slice;
 use serde_json::{Map, Value};
 
+use super::relay::{Leg, relay};
+use super::sections::{Stretch, sections};
 use crate::contents::Documents;
-use crate::options::Options;
-use crate::plan::Plan;
+use crate::plan::{Plan, Planned};
 use crate::zarr::{Version, names};
-
-/// The buffer is handed on at this size, while it is still in the processor's cache.
-const FLUSH_BYTES: usize = 256 << 10;
 
 impl Plan<'_> {
     /// Writes the set, once its copies are made. Gives the number of chunks.
-    pub fn write_json(&self, out: &mut dyn Write, sidecar: Option<&Arc<Source>>) -> Result<u64> {
+    ///
+    /// The `workers` take turns to write, so `out` must not give them work of its own.
+    pub fn write_json(
+        &self,
+        workers: &Workers,
+        out: &mut (dyn Write + Send),
+        sidecar: Option<&Arc<Source>>,
+    ) -> Result<u64> {
         // fsspec opens a file system for the first reference's scheme only, and for each template's.
         let schemes = self.schemes(sidecar);
         let remote = schemes.iter().filter(|scheme| schemes.len() > 1 && !scheme.is_empty());
         let templates: Map<String, Value> =
             remote.map(|scheme| (scheme.clone(), format!("{scheme}://").into())).collect();
-
-        let mut writer = Writer::new(out, self.options, !templates.is_empty());
-        writer.buffer.extend(br#"{"version":1,"#);
-        if !templates.is_empty() {
-            writer.json(br#""templates":"#, &templates);
-            writer.buffer.push(b',');
-        }
-        writer.buffer.extend(br#""refs":{"#);
-        writer.documents(self.group_documents());
-        let sidecar_place = sidecar.cloned().map(Place::File);
-        for planned in &self.arrays {
-            writer.documents(self.array_documents(planned));
-            let counts = planned.layout.grid.counts();
-            let mut keys = Keys::new(&names::key(&planned.path()), &counts, self.version);
-            let copies = planned.copies.chunks(sidecar_place.as_ref())?;
-            planned
-                .layout
-                .for_each_chunk(&planned.array, &copies, |chunk| writer.chunk(&mut keys, chunk))?;
-            writer.check()?;
-        }
-        writer.json(b"\n},\n\"hdfref\":", &self.block(sidecar));
-        writer.buffer.extend(b"}\n");
-        writer.flush();
-        writer.check().map(|()| writer.chunks)
+        let sections = sections(self);
+        relay(workers, out, sections.len(), &|number, leg| {
+            let (plan, templates) = (self, &templates);
+            let mut writer = Writer {
+                plan,
+                sidecar,
+                templates,
+                leg,
+                failure: None,
+                chunks: 0,
+                source: None,
+                source_text: Vec::new(),
+            };
+            sections.get(number).into_iter().flatten().try_for_each(|it| writer.stretch(it))?;
+            Ok(writer.chunks)
+        })
     }
 }
 
-/// Keeps the first failure, so that the loop over chunks has nothing to check.
-struct Writer<'a> {
-    out: &'a mut dyn Write,
-    options: &'a Options,
-    has_templates: bool,
-    buffer: Vec<u8>,
+/// Writes one section. It keeps the first failure, so that the loop over chunks has none to check.
+struct Writer<'a, 'l> {
+    plan: &'a Plan<'a>,
+    sidecar: Option<&'a Arc<Source>>,
+    templates: &'a Map<String, Value>,
+    leg: &'a mut Leg<'l>,
     failure: Option<io::Error>,
-    has_entries: bool,
     chunks: u64,
     /// The file of the last reference, and its text from the key's end to the offset.
     source: Option<Arc<Source>>,
     source_text: Vec<u8>,
 }
 
-impl<'a> Writer<'a> {
-    fn new(out: &'a mut dyn Write, options: &'a Options, has_templates: bool) -> Self {
-        let buffer = Vec::with_capacity(FLUSH_BYTES.saturating_mul(2));
-        Self {
-            out,
-            options,
-            has_templates,
-            buffer,
-            failure: None,
-            has_entries: false,
-            chunks: 0,
-            source: None,
-            source_text: Vec::new(),
+impl Writer<'_, '_> {
+    fn stretch(&mut self, stretch: &Stretch<'_>) -> Result<()> {
+        let plan = self.plan;
+        match stretch {
+            Stretch::Head => {
+                self.leg.text.extend(br#"{"version":1,"#);
+                if !self.templates.is_empty() {
+                    self.json(br#""templates":"#, self.templates);
+                    self.leg.text.push(b',');
+                }
+                self.leg.text.extend(br#""refs":{"#);
+                self.documents(b"\n", plan.group_documents());
+            }
+            Stretch::Documents(planned) => self.documents(b",\n", plan.array_documents(planned)),
+            Stretch::References(planned, pieces, entries) => {
+                let Planned { array, layout, .. } = planned;
+                let counts = layout.grid.counts();
+                let mut keys = Keys::new(planned, &counts, plan.version);
+                let write = |chunk| self.chunk(&mut keys, chunk);
+                layout.for_each_reference(array, pieces, entries.clone(), write)?;
+            }
+            Stretch::Copies(planned) => {
+                let counts = planned.layout.grid.counts();
+                let mut keys = Keys::new(planned, &counts, plan.version);
+                let copies =
+                    planned.copies.chunks(self.sidecar.cloned().map(Place::File).as_ref())?;
+                copies.iter().for_each(|chunk| self.chunk(&mut keys, chunk));
+            }
+            Stretch::Tail => {
+                self.json(b"\n},\n\"hdfref\":", &plan.block(self.sidecar));
+                self.leg.text.extend(b"}\n");
+            }
         }
+        self.failure.as_ref().map_or(Ok(()), |error| Err(io_error(error)))
     }
 
     fn note(&mut self, outcome: io::Result<()>) {
         self.failure = self.failure.take().or(outcome.err());
     }
 
-    fn check(&self) -> Result<()> {
-        self.failure.as_ref().map_or(Ok(()), |error| Err(io_error(error)))
-    }
-
-    fn flush(&mut self) {
-        if self.failure.is_none() {
-            self.failure = self.out.write_all(&self.buffer).err();
-        }
-        self.buffer.clear();
-    }
-
-    fn json(&mut self, before: &[u8], value: &impl serde::Serialize) {
-        self.buffer.extend(before);
-        let written = serde_json::to_writer(&mut self.buffer, value);
+    fn json(&mut self, before: &[u8], value: &(impl serde::Serialize + ?Sized)) {
+        self.leg.text.extend(before);
+        let written = serde_json::to_writer(&mut *self.leg.text, value);
         self.note(written.map_err(io::Error::from));
     }
 
     /// Documents go as strings, since their bare `NaN`s would make the whole file invalid JSON.
-    fn documents(&mut self, documents: io::Result<Documents>) {
+    fn documents(&mut self, mut before: &[u8], documents: io::Result<Documents>) {
         let documents = documents.map_err(|error| self.note(Err(error)));
         for (key, text) in documents.into_iter().flatten() {
-            let before: &[u8] =
-                if std::mem::replace(&mut self.has_entries, true) { b",\n" } else { b"\n" };
-            self.json(before, &key);
-            self.json(b":", &String::from_utf8_lossy(&text));
+            self.json(std::mem::replace(&mut before, b",\n"), key.as_str());
+            self.json(b":", &*String::from_utf8_lossy(&text));
+            self.leg.keep_short();
         }
     }
 
     #[inline]
     fn chunk(&mut self, keys: &mut Keys<'_>, chunk: Chunk<'_>) {
-        keys.write(chunk.index, &mut self.buffer);
+        keys.write(chunk.index, self.leg.text);
         match chunk.place {
             Place::File(source) => {
                 if !self.source.as_ref().is_some_and(|last| Arc::ptr_eq(last, source)) {
                     self.switch_to(source);
                 }
-                self.buffer.extend_from_slice(&self.source_text);
-                push_number(&mut self.buffer, chunk.offset);
-                self.buffer.push(b',');
-                push_number(&mut self.buffer, chunk.length);
-                self.buffer.push(b']');
+                self.leg.text.extend_from_slice(&self.source_text);
+                push_number(self.leg.text, chunk.offset);
+                self.leg.text.push(b',');
+                push_number(self.leg.text, chunk.length);
+                self.leg.text.push(b']');
             }
             Place::Memory(bytes) => self.inline(bytes, chunk),
         }
         self.chunks = self.chunks.saturating_add(1);
-        if self.buffer.len() >= FLUSH_BYTES {
-            self.flush();
-        }
+        self.leg.keep_short();
     }
 
     fn inline(&mut self, bytes: &[u8], chunk: Chunk<'_>) {
         match Slice(bytes).range(chunk.offset..chunk.offset.saturating_add(chunk.length)) {
             Ok(bytes) => self
-                .buffer
+                .leg
+                .text
                 .extend([br#"":"base64:"#, BASE64.encode(&*bytes).as_bytes(), b"\""].concat()),
             Err(error) => self.note(Err(io::Error::other(error))),
         }
     }
 
     fn switch_to(&mut self, source: &Arc<Source>) {
-        let mut location = self.options.recorded(source).location;
-        if self.has_templates && location.contains("{{") {
+        let mut location = self.plan.options.recorded(source).location;
+        if !self.templates.is_empty() && location.contains("{{") {
             // fsspec halves doubled braces, and then formats the result, which halves them again.
             location = location.replace('{', "{{{{").replace('}', "}}}}");
         }
@@ -181,14 +184,15 @@ struct Keys<'a> {
 }
 
 impl<'a> Keys<'a> {
-    fn new(array_key: &str, counts: &'a [u64], version: Version) -> Self {
+    fn new(planned: &Planned<'_>, counts: &'a [u64], version: Version) -> Self {
         let (start, separator) = match (version, counts) {
             (Version::V2, []) => ("0", b'.'),
             (Version::V2, _) => ("", b'.'),
             (Version::V3, []) => ("c", b'/'),
             (Version::V3, _) => ("c/", b'/'),
         };
-        let mut text = format!(",\n{}", Value::from(names::join(array_key, start))).into_bytes();
+        let key = names::join(&names::key(&planned.path()), start);
+        let mut text = format!(",\n{}", Value::from(key)).into_bytes();
         text.pop();
         Self {
             cursor: grid::Cursor::new(counts),

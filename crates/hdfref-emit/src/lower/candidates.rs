@@ -44,13 +44,7 @@ pub(super) fn for_inlining(array: &Array) -> Grid {
 
 /// The largest box of at most `most` bytes, or one element, that is contiguous within `shape`.
 fn block_shape(shape: &[u64], element_size: usize, most: u64) -> Vec<u64> {
-    let mut room = most.checked_div(element_size as u64).unwrap_or(1).max(1);
-    let mut block = shape.to_vec();
-    for length in block.iter_mut().rev() {
-        *length = (*length).clamp(1, room);
-        room = room.checked_div(*length).unwrap_or(1);
-    }
-    block
+    grid::largest_run(shape, most.checked_div(element_size as u64).unwrap_or(1))
 }
 
 /// Regular grids whose cells are byte ranges of the unfiltered chunks of `pieces`, coarsest first.

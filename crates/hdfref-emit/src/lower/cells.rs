@@ -62,21 +62,35 @@ impl<'a, 'l> Overlay<'a, 'l> {
     }
 
     /// Visits the cells under each stored chunk.
-    pub(super) fn stored(&self, mut visit: impl FnMut(Chunk<'a>, Cell<'a>)) -> Result<()> {
-        let mut cursor = grid::Cursor::new(&self.grid);
+    pub(super) fn stored(&self, visit: impl FnMut(Chunk<'a>, Cell<'a>)) -> Result<()> {
+        self.stored_among(0..usize::MAX, visit)
+    }
+
+    /// The same for those that are numbers `entries` among them.
+    pub(super) fn stored_among(
+        &self,
+        entries: Range<usize>,
+        mut visit: impl FnMut(Chunk<'a>, Cell<'a>),
+    ) -> Result<()> {
+        let (mut chunks, mut cursor) =
+            (self.piece.chunks.among(entries), grid::Cursor::new(&self.grid));
         let Some(first) = self.first_cell() else {
-            let mut chunks = self.piece.chunks.iter();
             return chunks.try_for_each(|chunk| {
                 self.cells(cursor.seek(chunk.index), chunk, |cell| visit(chunk, cell))
             });
         };
-        for chunk in self.piece.chunks.iter() {
-            let position = cursor
-                .seek(chunk.index)
-                .iter()
-                .zip(&first)
-                .map(|(at, first)| at.saturating_add(*first));
-            visit(chunk, Cell::Reference(Chunk { index: self.index(position)?, ..chunk }));
+        // A piece that spans all axes but the first has its chunks in the order of the cells.
+        let spans = self.grid.iter().zip(self.counts).skip(1).all(|(own, all)| own == all);
+        let start = grid::linear_index(first.iter().copied(), self.counts).filter(|_| spans);
+        for chunk in chunks {
+            let index = match start {
+                Some(start) => start.saturating_add(chunk.index),
+                None => {
+                    let position = cursor.seek(chunk.index).iter().zip(&first);
+                    self.index(position.map(|(at, first)| at.saturating_add(*first)))?
+                }
+            };
+            visit(chunk, Cell::Reference(Chunk { index, ..chunk }));
         }
         Ok(())
     }

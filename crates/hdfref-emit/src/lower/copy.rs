@@ -1,11 +1,12 @@
 //! Reads and encodes the cells that cannot be referenced. Nothing else copies data.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use hdfref_codec::Encoder;
 use hdfref_io::Job;
 use hdfref_model::{
-    Array, Chunk, Chunks, ChunksBuilder, DataType, Elements, PieceIndex, Span, Values, grid,
+    Array, Chunk, Chunks, ChunksBuilder, DataType, Elements, Piece, PieceIndex, Span, Values, grid,
     vlen_utf8,
 };
 use hdfref_parse::Result;
@@ -39,12 +40,7 @@ impl Layout {
             return Ok(());
         }
         let cell_bytes = grid::byte_count(&self.grid.cell_shape(), self.dtype.size())?;
-        Limits::check(
-            "the size of a decoded chunk",
-            cell_bytes,
-            job.limits.max_chunk_size,
-            "--max-chunk-size",
-        )?;
+        job.limits.check_chunk(cell_bytes)?;
         let batch = grid::to_usize(
             BATCH_BYTES
                 .checked_div(cell_bytes)
@@ -79,19 +75,34 @@ impl Layout {
         copies: &'a Chunks,
         mut visit: impl FnMut(Chunk<'a>),
     ) -> Result<()> {
-        let counts = self.grid.counts();
         let mut copies = copies.iter().peekable();
-        for piece in array.pieces.iter().filter(|piece| self.accepts(&piece.encoding)) {
-            Overlay::new(self, &array.shape, &counts, piece).stored(|_, cell| {
+        self.for_each_reference(array, &array.pieces, 0..usize::MAX, |chunk| {
+            while let Some(copy) = copies.next_if(|copy| copy.index < chunk.index) {
+                visit(copy);
+            }
+            visit(chunk);
+        })?;
+        copies.for_each(visit);
+        Ok(())
+    }
+
+    /// Visits the references to the chunks that are numbers `entries` in each of its `pieces`.
+    pub(crate) fn for_each_reference<'a>(
+        &self,
+        array: &Array,
+        pieces: &'a [Piece],
+        entries: Range<usize>,
+        mut visit: impl FnMut(Chunk<'a>),
+    ) -> Result<()> {
+        let counts = self.grid.counts();
+        for piece in pieces.iter().filter(|piece| self.accepts(&piece.encoding)) {
+            let overlay = Overlay::new(self, &array.shape, &counts, piece);
+            overlay.stored_among(entries.clone(), |_, cell| {
                 if let Cell::Reference(chunk) = cell {
-                    while let Some(copy) = copies.next_if(|copy| copy.index < chunk.index) {
-                        visit(copy);
-                    }
                     visit(chunk);
                 }
             })?;
         }
-        copies.for_each(visit);
         Ok(())
     }
 
@@ -169,12 +180,7 @@ impl Layout {
             // Any number of elements may share one long fill value.
             let lengths = values.elements().filter_map(|it| Some(it.text()?.len() as u64));
             let size = lengths.fold(0, u64::saturating_add);
-            Limits::check(
-                "the size of a decoded chunk",
-                size,
-                limits.max_chunk_size,
-                "--max-chunk-size",
-            )?;
+            limits.check_chunk(size)?;
             vlen_utf8::encode(&values)?
         } else {
             values.bytes

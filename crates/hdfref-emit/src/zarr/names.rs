@@ -8,10 +8,10 @@ const RESERVED: [&str; 7] = [".", "..", ".zarray", ".zattrs", ".zgroup", ".zmeta
 ///
 /// Names that look so encoded already are encoded again, so that no two share a key.
 pub(crate) fn escape(name: &str) -> Cow<'_, str> {
-    let decoded = name.replace("%25", "%").replace("%2E", ".");
+    let decoded = || name.replace("%25", "%").replace("%2E", ".");
     let is_reserved = RESERVED.contains(&name);
     let looks_encoded = name.contains('%')
-        && (RESERVED.contains(&decoded.as_str())
+        && (RESERVED.contains(&decoded().as_str())
             || ["%5C", "%25"].iter().any(|code| name.contains(code)));
     if !is_reserved && !looks_encoded && !name.contains('\\') {
         return Cow::Borrowed(name);

@@ -103,13 +103,13 @@ async fn read_shares(
     out: &mut [u8],
 ) -> Result<Vec<u8>> {
     let text_budget = check_demand(shares, dtype, out.len() as u64, job.limits)?;
-    let output = Output::new(out, dtype, &Span::shape(selection));
+    let tasks: Vec<_> = shares.iter().flat_map(Share::tasks).collect();
+    let output = Output::new(out, dtype, &Span::shape(selection), tasks.len());
     for share in shares {
         share.write_unstored(&output)?;
     }
     let total = shares.iter().map(|share| share.entries.len() as u64).sum();
     let (done, scratch) = (AtomicU64::new(0), ScratchPool::default());
-    let tasks: Vec<_> = shares.iter().flat_map(Share::tasks).collect();
     let run = async |task: &task::Task<'_>| {
         job.check_cancelled()?;
         task.run(job, &output, &scratch, &text_budget).await?;

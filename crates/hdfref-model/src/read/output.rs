@@ -28,14 +28,36 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Output<'a> {
-    pub(super) fn new(buffer: &'a mut [u8], dtype: &'a DataType, shape: &[u64]) -> Self {
+    /// It has one band, unless there are several `writers`.
+    pub(super) fn new(
+        buffer: &'a mut [u8],
+        dtype: &'a DataType,
+        shape: &[u64],
+        writers: usize,
+    ) -> Self {
         let strides = grid::byte_strides(shape, dtype.size(), None);
         let row_axis = shape.iter().position(|length| *length > 1).unwrap_or(0);
         let row_bytes = strides.get(row_axis).copied().unwrap_or(dtype.size() as u64).max(1);
-        let band_rows = BAND_BYTES.div_ceil(row_bytes);
+        let least = if writers > 1 { BAND_BYTES } else { BAND_BYTES.max(buffer.len() as u64) };
+        let band_rows = least.div_ceil(row_bytes);
         let band_bytes = usize::try_from(band_rows.saturating_mul(row_bytes)).unwrap_or(usize::MAX);
         let bands = buffer.chunks_mut(band_bytes).map(Mutex::new).collect();
         Self { dtype, strides, row_axis, row_bytes, band_rows, bands, heap: Mutex::default() }
+    }
+
+    /// Lets `write` fill the `length` bytes at `start`, if one band holds them all.
+    #[inline]
+    pub(super) fn lend<T>(
+        &self,
+        start: u64,
+        length: u64,
+        write: impl FnOnce(&mut [u8]) -> T,
+    ) -> Option<T> {
+        let band_bytes = self.band_rows.saturating_mul(self.row_bytes);
+        let narrow = |value: u64| usize::try_from(value).ok();
+        let mut band = lock(self.bands.get(narrow(start.checked_div(band_bytes)?)?)?);
+        let rest = band.get_mut(narrow(start.checked_rem(band_bytes)?)?..)?;
+        rest.get_mut(..narrow(length)?).map(write)
     }
 
     /// Copies the box that `axes` describes from the start of `source` to the byte `start`.

@@ -128,6 +128,23 @@ impl<'a> Share<'a> {
             && !matches!(encoding.elements, Elements::VlenUtf8)
     }
 
+    /// Whether a chunk that is wholly selected lies in `output` just as it decodes.
+    pub(super) fn decodes_into(&self, output: &Output<'_>) -> bool {
+        let mut axes =
+            self.piece.encoding.chunk_shape.iter().zip(&self.strides).zip(&output.strides);
+        self.direct && axes.all(|((length, from), to)| *length == 1 || from == to)
+    }
+
+    /// The byte of `output` at which the chunk at `position` starts, if it is wholly selected.
+    #[inline]
+    pub(super) fn start_of_whole(&self, position: &[u64], output: &Output<'_>) -> Option<u64> {
+        let mut axes =
+            self.overlaps(position).zip(&self.piece.encoding.chunk_shape).zip(&output.strides);
+        axes.try_fold(0u64, |start, (((span, target), length), stride)| {
+            start.checked_add(target.checked_mul(*stride)?).filter(|_| span.count == *length)
+        })
+    }
+
     /// The work, cut so that each task needs one range of bytes.
     pub(super) fn tasks(&self) -> Vec<Task<'_>> {
         let chunk_bytes = self.chunk_bytes();

@@ -88,13 +88,23 @@ impl Task<'_> {
         let mut scratch = lock(&pool.0).pop().unwrap_or_default();
         let mut cursor = grid::Cursor::new(&share.grid);
         let mut unconverted = Vec::new();
-        let chunk_bytes = share.chunk_bytes();
+        let (chunk_bytes, decodes_into) = (share.chunk_bytes(), share.decodes_into(output));
+        let filters = &share.piece.encoding.filters;
         for chunk in self.entries.iter().filter_map(|entry| share.piece.chunks.entry(*entry)) {
             let position = cursor.seek(chunk.index);
             let stored = self.stored(chunk, bytes);
             let placed = if share.piece.encoding.elements == Elements::VlenUtf8 {
                 self.place_strings(chunk, stored, position, limits, output, text_budget)
                     .map(|()| None)
+            } else if decodes_into
+                && !share.is_raw(chunk)
+                && let Some(start) = share.start_of_whole(position, output)
+                && let Some(decoded) = output.lend(start, chunk_bytes, |out| {
+                    limits.check_chunk(chunk_bytes)?;
+                    scratch.decoder.decode(filters, chunk.mask, stored, out)
+                })
+            {
+                decoded.map(|()| None)
             } else {
                 let Scratch { decoder, decoded, axes } = &mut scratch;
                 self.unfilter(chunk, stored, chunk_bytes, limits, decoder, decoded)
@@ -130,12 +140,7 @@ impl Task<'_> {
             return Ok(stored);
         }
         if decoded.len() as u64 != size {
-            Limits::check(
-                "the size of a decoded chunk",
-                size,
-                limits.max_chunk_size,
-                "--max-chunk-size",
-            )?;
+            limits.check_chunk(size)?;
             *decoded = zeroed_bytes(size)?;
         }
         decoder.decode(&self.share.piece.encoding.filters, chunk.mask, stored, decoded)?;

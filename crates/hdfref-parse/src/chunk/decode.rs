@@ -48,6 +48,8 @@ pub(super) struct Decoder<'d, 'a, F> {
     pub(super) region: Option<&'d Region>,
     pub(super) cursor: &'d mut Cursor,
     pub(super) sink: &'d mut F,
+    /// Whether entries only move the cursor.
+    pub(super) muted: bool,
 }
 
 impl<F: FnMut(Chunk<'_>)> Decoder<'_, '_, F> {
@@ -77,6 +79,7 @@ impl<F: FnMut(Chunk<'_>)> Decoder<'_, '_, F> {
             file_size: self.reader.size(),
             region: self.region,
             sink: self.sink,
+            muted: self.muted,
         })
     }
 }
@@ -95,6 +98,7 @@ struct Loop<'l, F> {
     file_size: u64,
     region: Option<&'l Region>,
     sink: &'l mut F,
+    muted: bool,
 }
 
 impl<F: FnMut(Chunk<'_>)> Loop<'_, F> {
@@ -116,7 +120,8 @@ impl<F: FnMut(Chunk<'_>)> Loop<'_, F> {
     #[inline(always)]
     fn emit(&mut self, span: Span, mask: u32) -> Result<()> {
         let (position, shape) = (&*self.position, self.shape);
-        if position.iter().zip(self.counts).all(|(at, count)| at < count)
+        if !self.muted
+            && position.iter().zip(self.counts).all(|(at, count)| at < count)
             && self.region.is_none_or(|region| region.contains(position))
         {
             span.check_within(self.file_size)?;

@@ -71,7 +71,7 @@ impl Leaves {
                 if let Some((span, bytes)) = queue.next().await {
                     bytes
                         .and_then(|bytes| {
-                            decoder.decode(Entries::BTree1(&tree.node(&bytes, Some(0))?))
+                            decoder.decode(Entries::BTree1(&tree.node(warm(&bytes), Some(0))?))
                         })
                         .in_structure(btree1::NAME, span.address.0)?;
                 }
@@ -80,8 +80,10 @@ impl Leaves {
                 let mut queue = reader.queue(runs.get(due).unwrap_or_default(), |run| run.span);
                 if let Some((run, bytes)) = queue.next().await {
                     let decoded = bytes.and_then(|bytes| {
-                        decoder
-                            .decode(Entries::BTree2(tree.records(run, &bytes)?, tree.record_size))
+                        decoder.decode(Entries::BTree2(
+                            tree.records(run, warm(&bytes))?,
+                            tree.record_size,
+                        ))
                     });
                     decoded.in_structure(btree2::NODE, run.span.address.0)?;
                 }
@@ -90,7 +92,7 @@ impl Leaves {
                 let mut queue = reader.queue(pages.get(due).unwrap_or_default(), |page| page.span);
                 if let Some((page, bytes)) = queue.next().await {
                     let decoded = bytes.and_then(|bytes| {
-                        let entries = page.entries(reader, &bytes, *size)?;
+                        let entries = page.entries(reader, warm(&bytes), *size)?;
                         decoder.decode(Entries::Array(order, entries, *size, page.first))
                     });
                     decoded.in_structure("array index block", page.span.address.0)?;
@@ -99,4 +101,10 @@ impl Leaves {
         }
         Ok(())
     }
+}
+
+/// Loads all cache lines of a leaf at once. Leaves lie scattered, so decoding would wait for each.
+fn warm(leaf: &[u8]) -> &[u8] {
+    core::hint::black_box(leaf.iter().step_by(64).take(256).fold(0, |all, byte| all ^ byte));
+    leaf
 }

@@ -218,12 +218,45 @@ impl ChunkListing {
         sink: &mut (impl FnMut(Chunk<'_>) + Send),
     ) -> Result<()> {
         let Self { grid, region, leaves, remaining, cursor } = self;
-        let mut decoder = Decoder { reader, grid, region: region.as_ref(), cursor, sink };
+        let mut decoder =
+            Decoder { reader, grid, region: region.as_ref(), cursor, sink, muted: false };
         let mut given = 0u64;
         while given < enough.max(1) && remaining.start < remaining.end {
             leaves.decode(remaining.clone(), &mut decoder).await?;
             given = given.saturating_add(leaves.capacity(remaining.start));
             remaining.next();
+        }
+        Ok(())
+    }
+
+    /// Cuts what is left into parts for [`Self::visit_part`], each of about `size` chunks or fewer.
+    pub fn parts(&self, size: u64) -> Vec<Range<usize>> {
+        let (mut parts, mut start, mut chunks) = (Vec::new(), self.remaining.start, 0u64);
+        for leaf in self.remaining.clone() {
+            chunks = chunks.saturating_add(self.leaves.capacity(leaf));
+            let end = leaf.saturating_add(1);
+            if chunks >= size || end == self.remaining.end {
+                parts.push(start..end);
+                (start, chunks) = (end, 0);
+            }
+        }
+        parts
+    }
+
+    /// Gives `sink` the chunks of one part. Other threads may do other parts meanwhile.
+    pub async fn visit_part(
+        &self,
+        reader: &Reader<'_>,
+        part: Range<usize>,
+        sink: &mut (impl FnMut(Chunk<'_>) + Send),
+    ) -> Result<()> {
+        let (grid, region) = (&self.grid, self.region.as_ref());
+        let cursor = &mut Cursor::new(grid.counts.len());
+        let mut decoder = Decoder { reader, grid, region, cursor, sink, muted: false };
+        // The leaf before is decoded too, so that the order is checked across the cut.
+        for leaf in part.start.saturating_sub(1)..part.end {
+            decoder.muted = leaf < part.start;
+            self.leaves.decode(leaf..part.end, &mut decoder).await?;
         }
         Ok(())
     }

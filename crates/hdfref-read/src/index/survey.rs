@@ -56,7 +56,7 @@ pub(super) struct FoundDataset {
 
 enum Finding {
     Group { node: Node, attributes: Sorted, links: Vec<Link> },
-    Dataset(FoundDataset, Vec<(String, Error)>),
+    Dataset(Box<FoundDataset>, Vec<(String, Error)>),
     Type(DataType),
     Nothing,
 }
@@ -277,7 +277,7 @@ impl<'s> Surveyor<'s> {
             shape: stored.shape,
             array,
         };
-        Ok(Finding::Dataset(found, unreadable))
+        Ok(Finding::Dataset(Box::new(found), unreadable))
     }
 
     /// Adds a `finding` to the survey, and a group's links to the `next` level.
@@ -298,7 +298,7 @@ impl<'s> Surveyor<'s> {
                 self.skip_attributes(survey, &path, unreadable);
                 survey.by_netcdf |= dataset.marks.id.is_some() || dataset.marks.without_variable;
                 if let Some(group) = parent.and_then(|parent| survey.groups.get_mut(parent)) {
-                    group.datasets.push(dataset);
+                    group.datasets.push(*dataset);
                 }
             }
             Finding::Group { node, attributes, links } => {

@@ -129,9 +129,7 @@ impl<'a> Group<'a> {
         let found = self.0.environment.run(async |job| self.0.get(job, path.as_ref()).await)?;
         match found.object.kind() {
             Kind::Group => Ok(Self(found)),
-            _ => {
-                Err(Error::invalid("it is not a group").in_object(&read::text(found.object.path())))
-            }
+            _ => found.object.locate(Err(Error::invalid("it is not a group"))),
         }
     }
 
@@ -201,6 +199,6 @@ impl Handle<'_> {
         };
         let found = self.stored_attributes()?.into_iter().find(|attribute| attribute.name == name);
         let values = found.ok_or_else(absent).and_then(|attribute| attribute.values);
-        values.map(Values::new).map_err(|error| error.in_object(&read::text(self.object.path())))
+        self.object.locate(values.map(Values::new))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_combine::Input;
 use hdfref_emit::{Loaded, Locator, Version};
-use hdfref_io::{Job, Stage, location};
+use hdfref_io::{Job, Stage, Workers, location};
 use hdfref_model::{Dataset, Sharing, Source};
 use hdfref_parse::internal::{Locate, fetch};
 use hdfref_read as read;
@@ -18,6 +18,8 @@ use crate::{Error, ErrorKind, IndexOptions, Result};
 
 /// Inputs that are open at once. Over a network, they share each round trip.
 const WINDOW: usize = 256;
+/// Past this many inputs for each thread, one thread reads all of an input.
+const FILES_FOR_A_THREAD: usize = 16;
 /// Arrays below this size are read while their file is open, since they will be inlined.
 const KEPT_BYTES: u64 = 1 << 10;
 /// Unreadable inputs after which the rest are not tried.
@@ -43,7 +45,10 @@ pub async fn gather(
 ) -> Result<Gathered> {
     let settings = (&options.group, environment.allow_outside, job.limits);
     let cache = options.cache.as_deref().map(|folder| Cache::new(folder, settings)).transpose()?;
-    let loader = Loader { environment, job, options, cache };
+    // Many files keep all threads busy, and sharing out each one's objects as well only costs time.
+    let are_many = locations.len() > FILES_FOR_A_THREAD * job.workers.count();
+    let workers = if are_many { &Workers::Caller } else { job.workers };
+    let loader = Loader { environment, job: Job { workers, ..job }, options, cache };
     let (selection, sharing) = (Selection::new(options), Sharing::default());
     let (done, failures) = (AtomicU64::new(0), AtomicU64::new(0));
     let load = async |location: &String| {

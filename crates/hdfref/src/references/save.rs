@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hdfref_emit::{Format, Plan};
-use hdfref_io::{Job, location};
+use hdfref_io::{Job, Workers, location};
 use hdfref_model::Source;
 use twox_hash::XxHash3_128;
 
@@ -27,9 +27,8 @@ impl ReferenceSet<'_> {
             };
             job.check_cancelled()?;
             let chunks = match options.format {
-                Format::Json => {
-                    destination.write(|file| plan.write_json(file, sidecar.as_ref()))?
-                }
+                Format::Json => destination
+                    .write(|file| plan.write_json(job.workers, file, sidecar.as_ref()))?,
                 Format::Parquet => write_parquet(job, &plan, &destination)?,
             };
             let sidecar = sidecar.map(|sidecar| PathBuf::from(&sidecar.location));
@@ -65,7 +64,8 @@ impl ReferenceSet<'_> {
         let options = options.resolved(Format::Json, self.version)?;
         let mut plan = Plan::new(job, &self.dataset, &options, false)?;
         let copied_bytes = plan.copy(job, &mut io::sink()).await?;
-        let chunks = plan.write_json(out, None)?;
+        // The caller's writer may use the pool itself, so no thread of it may wait for that writer.
+        let chunks = plan.write_json(&Workers::Caller, out, None)?;
         out.flush().map_err(|error| hdfref_io::io_error(&error))?;
         Ok(Summary::of(&plan, &self.dataset).written(chunks, copied_bytes, None))
     }

@@ -78,7 +78,8 @@ impl Summary {
     /// The lines of Python that open the result with stock xarray, once it is saved at `path`.
     pub fn opening_call(&self, path: impl AsRef<Path>) -> String {
         // A JSON string is a Python string too.
-        let is_parquet = path.as_ref().extension().is_some_and(|ending| ending != "json");
+        let is_parquet =
+            path.as_ref().extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("json"));
         let path = Value::from(path.as_ref().to_string_lossy());
         let function = if self.has_groups { "open_datatree" } else { "open_dataset" };
         let Some(version) = self.zarr else { return format!("xarray.{function}({path})") };

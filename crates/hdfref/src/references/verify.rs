@@ -181,11 +181,7 @@ fn decode(
     chunks: &[Chunk<'_>],
     stored: &[hdfref_parse::internal::Bytes<'_>],
 ) -> Result<()> {
-    let element_size = match &encoding.elements {
-        Elements::Foreign(foreign) => foreign.stored_size(),
-        _ => encoding.dtype.size(),
-    };
-    let size = grid::byte_count(&encoding.chunk_shape, element_size)?;
+    let size = grid::byte_count(&encoding.chunk_shape, encoding.element_size())?;
     let (mut decoder, mut decoded) = (Decoder::default(), Vec::new());
     let mut check = |chunk: &Chunk<'_>, stored: &[u8]| {
         if encoding.elements == Elements::VlenUtf8 {
@@ -203,12 +199,7 @@ fn decode(
             return (chunk.length == size).then_some(()).ok_or_else(wrong_length);
         }
         if decoded.is_empty() {
-            Limits::check(
-                "the size of a decoded chunk",
-                size,
-                limits.max_chunk_size,
-                "--max-chunk-size",
-            )?;
+            limits.check_chunk(size)?;
             decoded = Values::zeroed(DataType::Opaque(1), vec![size])?.bytes;
         }
         decoder.decode(&encoding.filters, chunk.mask, stored, &mut decoded)

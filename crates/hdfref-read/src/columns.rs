@@ -1,0 +1,117 @@
+//! Turns a chunk index into the model's columns, a large one on all threads.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place, Span, grid};
+use hdfref_parse::internal::{self as parse, ChunkListing, Layout, Stride};
+use hdfref_parse::{Error, Result};
+
+use crate::file::Context;
+use crate::storage::Stored;
+
+/// Chunks that one thread lists in one go. So few stay in the processor's cache until they are joined.
+const PART_CHUNKS: u64 = 6000;
+/// Parts that are under way at once. Over a network they share a round trip.
+const WINDOW: usize = 64;
+
+/// The chunks of `stored`, which lie in `place`: all, or those that `selection` touches.
+pub(crate) async fn list(
+    context: &Context<'_>,
+    stored: &Stored,
+    place: &Place,
+    selection: Option<&[Span]>,
+) -> Result<Chunks> {
+    let stride = |span: &Span| Stride { start: span.start, step: span.step, count: span.count };
+    let strides: Option<Vec<_>> = selection.map(|selection| selection.iter().map(stride).collect());
+    let listing = ChunkListing::new(&context.reader, &stored.header, strides.as_deref()).await?;
+    if !listing.is_done() && grid::element_count(listing.grid()).is_err() {
+        return Err(Error::unsupported("its grid has more than 2^64 chunks"));
+    }
+    let lister = Lister { context, listing: &listing, place, edges: Edges::of(stored) };
+    match listing.parts(PART_CHUNKS).as_slice() {
+        [only] => lister.part(only.clone()).await?.finish(),
+        parts => Box::pin(lister.all(parts)).await?.finish(),
+    }
+}
+
+struct Lister<'l> {
+    context: &'l Context<'l>,
+    listing: &'l ChunkListing,
+    place: &'l Place,
+    edges: Edges,
+}
+
+/// The parts that are joined so far, and those that finished ahead of their turn.
+#[derive(Default)]
+struct Joined {
+    chunks: ChunksBuilder,
+    count: usize,
+    early: HashMap<usize, ChunksBuilder>,
+}
+
+impl Lister<'_> {
+    async fn all(&self, parts: &[Range<usize>]) -> Result<ChunksBuilder> {
+        let joined = Mutex::default();
+        let walks = parts.iter().enumerate().map(|(at, part)| self.join(at, part.clone(), &joined));
+        self.context.job.workers.try_join(WINDOW, Vec::from_iter(walks)).await?;
+        Ok(joined.into_inner().unwrap_or_else(PoisonError::into_inner).chunks)
+    }
+
+    async fn join(&self, number: usize, part: Range<usize>, joined: &Mutex<Joined>) -> Result<()> {
+        let listed = self.part(part).await?;
+        let Joined { chunks, count, early } =
+            &mut *joined.lock().unwrap_or_else(PoisonError::into_inner);
+        early.insert(number, listed);
+        while let Some(next) = early.remove(count) {
+            chunks.append(next);
+            *count = count.saturating_add(1);
+        }
+        Ok(())
+    }
+
+    async fn part(&self, part: Range<usize>) -> Result<ChunksBuilder> {
+        self.context.job.check_cancelled()?;
+        let (counts, mut chunks) = (self.listing.grid(), ChunksBuilder::default());
+        let mut add = |chunk: parse::Chunk<'_>| {
+            // Positions lie within the grid, whose size fits.
+            let axes = chunk.position().iter().zip(counts);
+            let index =
+                axes.fold(0u64, |index, (at, count)| index.wrapping_mul(*count).wrapping_add(*at));
+            let (offset, length, mask) = (chunk.offset(), chunk.length(), self.edges.mask(&chunk));
+            chunks.push(Chunk { index, place: self.place, offset, length, mask });
+        };
+        self.listing.visit_part(&self.context.reader, part, &mut add).await?;
+        Ok(chunks)
+    }
+}
+
+/// Which filters a chunk skipped, where those that reach past the dataset's edge skip all.
+pub(crate) struct Edges {
+    /// The whole chunks along each axis. Empty where edge chunks are filtered too.
+    whole: Vec<u64>,
+    all_filters: u32,
+}
+
+impl Edges {
+    pub(crate) fn of(stored: &Stored) -> Self {
+        let whole = match &stored.header.layout {
+            Layout::Chunked(chunks) if chunks.unfiltered_edges => stored
+                .shape
+                .iter()
+                .zip(&chunks.shape)
+                .filter_map(|(length, chunk)| length.checked_div(*chunk))
+                .collect(),
+            _ => Vec::new(),
+        };
+        let count = u32::try_from(stored.header.filters.len()).unwrap_or(u32::MAX);
+        Self { whole, all_filters: !u32::MAX.unbounded_shl(count) }
+    }
+
+    #[inline]
+    pub(crate) fn mask(&self, chunk: &parse::Chunk<'_>) -> u32 {
+        let on_edge = self.whole.iter().zip(chunk.position()).any(|(whole, at)| at >= whole);
+        if on_edge { self.all_filters } else { chunk.filter_mask() & self.all_filters }
+    }
+}

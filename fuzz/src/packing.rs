@@ -1,0 +1,33 @@
+//! Packing whatever a file indexes to.
+
+use std::io::{Read, Seek};
+
+use hdfref_pack::Options;
+
+use crate::image;
+use crate::reading::{LOCATION, model};
+use crate::store::with_file;
+
+/// Packing writes all the data, which is the user's own request. So the target bounds it itself.
+const MOST_BYTES: u64 = 1 << 18;
+
+/// Packs a squeezed file, and checks that the result indexes to as many variables.
+pub fn pack(input: &[u8]) {
+    let mut out = tempfile::tempfile().unwrap();
+    let packed = with_file(&image::expand(input), async |job| {
+        let dataset = model(job, LOCATION).await.ok()?;
+        let sizes = dataset.arrays().map(|(_, array)| array.logical_size());
+        (sizes.fold(0, u64::saturating_add) <= MOST_BYTES).then_some(())?;
+        hdfref_pack::pack(job, &dataset, &Options { skip_unsupported: true }, &out).await.ok()
+    });
+    let Some(packed) = packed.filter(|packed| packed.bytes <= 8 * MOST_BYTES) else { return };
+    let mut bytes = Vec::new();
+    out.rewind().and_then(|()| out.read_to_end(&mut bytes)).unwrap();
+    assert_eq!(bytes.len() as u64, packed.bytes);
+    match with_file(&bytes, async |job| model(job, LOCATION).await) {
+        Err(error) => assert_eq!(error.kind(), hdfref_parse::ErrorKind::Limit, "{error}"),
+        // A damaged chunk is copied as it is, and makes its variable unreadable in both files.
+        Ok(again) if !again.skipped.is_empty() => {}
+        Ok(again) => assert_eq!(again.arrays().count(), packed.variables),
+    }
+}
