@@ -1,7 +1,6 @@
 """`ls`, `read`, inputs and outputs, as a user meets them."""
 
 import json
-import re
 import resource
 import shutil
 import signal
@@ -11,8 +10,6 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-
-ROOT = Path(__file__).resolve().parents[1]
 
 
 @pytest.fixture(scope="module")
@@ -110,25 +107,3 @@ def test_a_closed_pipe_is_no_error(hdfref, cubes):
         assert process.stdout.read(7) == b"[[[0, 1"
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-
-
-PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if blocks(page, "sh")
-]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_documented_commands_run(hdfref, tmp_path, page):
-    """`cargo run` is the binary at hand. The other cargo commands are what runs this test."""
-    (tmp_path / "testdata").symlink_to(ROOT / "testdata")
-    script = "\n".join(blocks(page, "sh")).replace("cargo run --release --", "hdfref")
-    script = re.sub(r"(?m)^cargo .*", "", script)
-    script = f'set -euo pipefail; hdfref() {{ "{hdfref.path}" "$@"; }}\n{script}'
-    done = subprocess.run(
-        ["bash", "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr

@@ -247,6 +247,35 @@ def test_a_small_reference_set_cannot_ask_for_much(capped, tmp_path, options, ca
     assert cause in capped("convert", reference_set(tmp_path, **options))
 
 
+def test_wide_attributes_in_a_set_take_no_more_than_their_text(capped, tmp_path, open_zarr):
+    """The block says that each of 10,000 empty strings has a mebibyte."""
+    refs = {".zgroup": {"zarr_format": 2}, ".zattrs": {"a": [""] * 10_000}}
+    block = {"version": 1, "nodes": [{"path": "/", "attributes": {"a": f"|S{MIB}"}}]}
+    (path := tmp_path / "input.json").write_text(
+        json.dumps({"version": 1, "refs": refs, "hdfref": block})
+    )
+    capped("convert", path, status=0)
+    assert open_zarr(tmp_path / "out.json").attrs["a"] == [""] * 10_000
+
+
+def test_combining_does_not_scan_a_vast_unwritten_array(capped, tmp_path):
+    paths = [tmp_path / f"{step}.h5" for step in range(2)]
+    for step, path in enumerate(paths):
+        with h5py.File(path, "w") as file:
+            file["time"] = [step]
+            file["time"].make_scale()
+            static = file.create_dataset("static", (1 << 50,), "u1", chunks=(1024,))
+            static[step * 1024] = 0
+    assert "--max-work" in capped("combine", paths[0], paths[1], "--concat", "time")
+
+
+def test_a_long_fill_string_is_not_copied_for_every_element(capped, tmp_path):
+    def unwritten(file):
+        file.create_dataset("x", (100_000,), h5py.string_dtype(), fillvalue="s" * 50_000)
+
+    assert "--max-chunk-size" in capped("index", written(tmp_path, unwritten), "--zarr", 2)
+
+
 @pytest.mark.parametrize("name", ["layouts.h5", "links_old.h5", "netcdf4.nc", "classic.nc"])
 def test_a_truncated_download_is_named_with_both_sizes(capped, samples, tmp_path, name):
     whole, path = (samples.parent / "variety" / name).read_bytes(), tmp_path / name

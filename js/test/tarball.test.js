@@ -5,7 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { locateWasm, open } from "hdfref";
-import { DAYS, PACKAGE, scratch } from "./support.js";
+import { DAYS, PACKAGE, scratch, testdata } from "./support.js";
 
 const PROGRAM = `
 import { combine, type Entry, open } from "hdfref";
@@ -30,6 +30,14 @@ test("the tarball works with its types outside the checkout", (t) => {
   const tsc = path.join(PACKAGE, "node_modules/.bin/tsc");
   run(tsc, "--strict", "--module", "nodenext", "--target", "es2022", "use.ts");
   assert.match(run(process.execPath, "use.js"), /^5 -75,-65 4 arrays from 4 files/);
+
+  fs.symlinkSync(testdata("samples/days"), path.join(cwd, "days"));
+  for (const page of ["README.md", "../docs/web.md"]) {
+    const [, example] = fs.readFileSync(path.join(PACKAGE, page), "utf8").match(/```js\n(.*?)```/s);
+    fs.writeFileSync(path.join(cwd, "example.js"), example);
+    run(process.execPath, "example.js");
+  }
+  assert.ok(JSON.parse(fs.readFileSync(path.join(cwd, "references.json"))).refs["tas/1.1.0"]);
 });
 
 test("reading loads under 400 kB gzipped, and never the module that combines", async () => {

@@ -1,0 +1,96 @@
+"""Every command in the README and the manual runs. Those for S3 and HTTP run against MinIO."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import xarray as xr
+from test_remote import run_minio
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if blocks(page, "sh")
+]
+
+
+@pytest.fixture
+def shell(hdfref, tmp_path, monkeypatch):
+    """Run a script in an empty folder, where `cargo run` and `hdfref` are the binary at hand."""
+    (tmp_path / "testdata").symlink_to(ROOT / "testdata")
+    monkeypatch.chdir(tmp_path)
+
+    def run(script, env=os.environ, status=0):
+        script = script.replace("cargo run --release --", "hdfref")
+        # The other cargo commands are what runs this test.
+        script = re.sub(r"(?m)^cargo .*", "", script)
+        script = f'set -euo pipefail; hdfref() {{ "{hdfref.path}" "$@"; }}\n{script}'
+        command = ["bash", "-c", script]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+def write_the_readers_files():
+    """What the recipes suppose their reader to have."""
+    for folder in ("radar", "granules"):
+        os.mkdir(folder)
+    for number in (1, 2):
+        values = np.full(3, number)
+        member = xr.Dataset({"tas": ("time", values)}, {"time": [0, 1, 2]})
+        member.to_netcdf(f"tas_r{number}i1p1.nc")
+        scans = {"scan_time": ("scan", 10 * number + np.arange(3)), "v": ("scan", values)}
+        xr.Dataset(scans | {"orbit": number}).to_netcdf(f"granules/{number}.nc")
+        with h5py.File(f"radar/{number}.h5", "w") as file:
+            file["dataset1/data"] = values
+            file.create_group("what").attrs.update(date="20200101", time=f"0{number}0000")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_and_their_python(shell, page):
+    write_the_readers_files()
+    shell("\n".join(blocks(page, "sh")))
+    if page.name == "README.md":
+        [example] = blocks(page, "python")
+        exec(example, {})
+
+
+def test_the_refusal_is_as_shown(shell):
+    with h5py.File("deep.h5", "w") as file:
+        file.create_group("g/" * 200)
+    command, shown = blocks(ROOT / "docs/safety.md", "console")[0].splitlines()
+    assert shell(command[2:], status=1).stderr.replace(f"{os.getcwd()}/", "").strip() == shown
+
+
+def test_commands_for_s3_and_http(shell, samples, tmp_path):
+    page = ROOT / "docs/remote.md"
+    with run_minio(tmp_path / "minio") as minio:
+        minio.files.mkdir("bucket")
+        for day in (samples / "days").iterdir():
+            minio.files.pipe_file(f"bucket/run/january/{day.name}", day.read_bytes())
+        minio.files.pipe_file("bucket/data/granule.h5", (samples / "days/day_1.nc").read_bytes())
+        grant = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"]}
+        statement = grant | {"Resource": ["arn:aws:s3:::bucket", "arn:aws:s3:::bucket/*"]}
+        policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+        minio.files.call_s3("put_bucket_policy", Bucket="bucket", Policy=policy)
+        [commands] = blocks(page, "console")
+        script = commands.replace("$ ", "").replace("https://example.org", f"{minio.url}/bucket")
+        assert "tas" in shell(script, minio.environment()).stdout
+
+        [call] = blocks(page, "python")
+        here = {"endpoint_url": minio.url, "anon": True}
+        opened = eval(call.replace("True}", "True, **here}"), {"xr": xr, "here": here})
+        first = xr.load_dataset(samples / "days/day_1.nc", engine="netcdf4")
+        np.testing.assert_array_equal(opened.tas[:1], first.tas)
