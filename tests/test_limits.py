@@ -208,6 +208,17 @@ def test_a_huge_shape_with_no_data_costs_nothing(capped, tmp_path, open_zarr):
     assert open_zarr(tmp_path / "out.json")["x"][-1, -1] == 0
 
 
+def test_a_shape_past_64_bits_is_left_out_by_name(capped, tmp_path, open_zarr):
+    def fill(file):
+        file.create_dataset("x", (1 << 40, 1 << 40), "u1", chunks=(1 << 12, 1 << 12))
+        file["y"] = [7]
+
+    path = written(tmp_path, fill)
+    assert "/x" in capped("index", path) and "64 bits" in capped("index", path)
+    capped("index", path, "--skip-unsupported", status=0)
+    assert list(open_zarr(tmp_path / "out.json")) == ["y"]
+
+
 def test_a_long_dimension_name_is_not_repeated_without_end(capped, tmp_path):
     def words(*numbers):
         return struct.pack(f">{len(numbers)}I", *numbers)

@@ -10,7 +10,7 @@ use hdfref_parse::internal::{Bytes, Supply};
 use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::cache::Block;
-use crate::{Opened, Stamp, io_error, length, lock, zeros};
+use crate::{Opened, Stamp, io_error, length, lock, too_large, zeros};
 
 /// The least that is read. It doubles for as long as reads follow one another.
 const LEAST_AHEAD: u64 = 4 << 10;
@@ -81,7 +81,7 @@ impl<R: ReadAt> Buffered<R> {
     }
 
     pub(crate) fn read_exactly(&self, range: Range<u64>) -> Result<Vec<u8>> {
-        let mut buffer = zeros(length(&range))?;
+        let mut buffer = zeros(length(&range)).ok_or_else(|| too_large(length(&range)))?;
         match self.source.read_exact_at(&mut buffer, range.start) {
             Ok(()) => Ok(buffer),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {

@@ -66,10 +66,14 @@ fn allocate(length: u64) -> hdfref_parse::Result<Vec<u8>> {
     }
 }
 
-/// `length` zeros from the allocator, since a build for size would write them a byte at a time.
-fn zeros(length: u64) -> hdfref_parse::Result<Vec<u8>> {
-    let zeros = usize::try_from(length).ok().map(bytemuck::allocation::try_zeroed_vec);
-    zeros.and_then(Result::ok).ok_or_else(|| too_large(length))
+/// `count` zeros, if there is memory for them.
+///
+/// They come from the allocator, since a build for size would write them a byte at a time.
+pub fn zeros<T: bytemuck::Pod>(count: u64) -> Option<Vec<T>> {
+    let zeros = bytemuck::allocation::try_zeroed_vec(usize::try_from(count).ok()?).ok()?;
+    #[cfg(all(feature = "mmap", target_os = "linux"))]
+    map::prefer_huge_pages(bytemuck::cast_slice(&zeros));
+    Some(zeros)
 }
 
 fn too_large(length: u64) -> Error {

@@ -13,6 +13,26 @@ pub(crate) fn map(file: &File, size: u64) -> Option<Mmap> {
     unsafe { MmapOptions::new().len(size).map(file) }.ok()
 }
 
+/// Asks that the map behind a large, fresh `buffer` be made of huge pages, as NumPy does for arrays.
+///
+/// Faulting in small ones takes a quarter of a large read.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "advice on a map is a system call")]
+pub(crate) fn prefer_huge_pages(buffer: &[u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    // Allocators give a buffer of this size a map of its own.
+    const LEAST: usize = 32 << 20;
+    let aligned = buffer.get(buffer.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
+    let pages = aligned.as_chunks::<HUGE_PAGE>().0.as_flattened();
+    if buffer.len() >= LEAST {
+        // SAFETY: the range lies within `buffer`, and this advice changes neither its content nor
+        // its protection. A kernel without huge pages refuses it, which does no harm.
+        unsafe {
+            libc::madvise(pages.as_ptr().cast_mut().cast(), pages.len(), libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
 /// Makes a fault in a mapped file end the process with a message and exit code 1.
 ///
 /// This sets the process's `SIGBUS` handler, so it is for programs and not for libraries. Windows

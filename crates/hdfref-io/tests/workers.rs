@@ -1,6 +1,7 @@
 //! Joining walks on several threads.
 
-#![cfg(all(test, feature = "threads"))]
+#![cfg(test)]
+#![cfg(feature = "threads")]
 
 use std::future::poll_fn;
 use std::pin::pin;

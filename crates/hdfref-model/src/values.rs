@@ -182,10 +182,7 @@ impl Values {
 }
 
 pub(crate) fn zeroed_bytes(count: u64) -> Result<Vec<u8>> {
-    let bytes = usize::try_from(count)
-        .ok()
-        .and_then(|count| bytemuck::allocation::try_zeroed_vec(count).ok());
-    bytes.ok_or_else(|| {
+    hdfref_io::zeros(count).ok_or_else(|| {
         Error::new(ErrorKind::Limit, format!("{count} bytes do not fit in memory"))
             .with_remedy("read a smaller slice")
     })

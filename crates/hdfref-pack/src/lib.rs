@@ -13,7 +13,7 @@ mod storage;
 use std::fs::File;
 
 use hdfref_io::Job;
-use hdfref_model::{Dataset, Skipped};
+use hdfref_model::{Dataset, Skipped, Source};
 use hdfref_parse::Result;
 
 use crate::front::Front;
@@ -26,6 +26,8 @@ use crate::storage::Storage;
 pub struct Options {
     /// Whether what NetCDF cannot hold is left out and listed, in place of an error.
     pub skip_unsupported: bool,
+    /// Called with a file as soon as its last chunk is copied, after which it is not read again.
+    pub spent: Option<fn(&Source)>,
 }
 
 /// What [`pack`] wrote.
@@ -60,7 +62,7 @@ pub async fn pack(
         |count: fn(&Storage) -> u64| schema.variables.iter().map(|it| count(&it.storage)).sum();
     let front = Front::measure(&schema)?;
     let out = Output::new(job, out, total(Storage::chunks));
-    let (addresses, bytes) = data::write(&schema, front.size, &out).await?;
+    let (addresses, bytes) = data::write(&schema, front.size, &out, options.spent).await?;
     out.write_at(0, &front.encode(&addresses, bytes)?)?;
     Ok(Packed {
         bytes,

@@ -12,7 +12,7 @@ use std::task::{self, Poll, Waker};
 use hdfref::internal::combine::Input;
 use hdfref::internal::emit::{self, Format, Plan, Version};
 use hdfref::internal::io::{Job, Sources};
-use hdfref::internal::model::Span;
+use hdfref::internal::model::{Source, Span};
 use hdfref::internal::parse::Limits;
 use hdfref::internal::{Environment, Gathered, gather, select};
 use hdfref::{Error, ReferenceSet, Result};
@@ -143,6 +143,16 @@ impl Context {
     ) -> PyResult<Report> {
         self.run(py, |environment| {
             Ok(Report::new(model.set(environment).pack(&path, &writing.options()?)?, &path))
+        })
+    }
+
+    /// Packs what `assemble` made, and removes each part as soon as it is copied. So the parts need
+    /// little room beside the result, and most never reach the disk.
+    fn pack_parts(&self, py: Python<'_>, model: &Model, path: PathBuf) -> PyResult<Report> {
+        // What stays is removed with its folder.
+        let remove = |part: &Source| drop(std::fs::remove_file(&part.location));
+        self.run(py, |environment| {
+            Ok(Report::new(model.set(environment).pack_spending(&path, remove)?, &path))
         })
     }
 

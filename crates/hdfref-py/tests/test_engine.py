@@ -48,6 +48,18 @@ def test_indexing(years, oracle, picks):
     assert_identical(lazy.isel(picks).load(), oracle(years).isel(picks))
 
 
+def test_a_large_array_is_read_whole_and_can_be_changed(tmp_path):
+    path = tmp_path / "a.h5"
+    with h5py.File(path, "w") as file:
+        options = {"chunks": (1, 1000, 1000), "compression": 1, "fillvalue": -1}
+        stored = file.create_dataset("v", (9, 1000, 1000), ">i4", **options)
+        stored[1:8:3] = np.arange(1_000_000).reshape(1000, 1000)
+        expected = stored[...]
+    values = xr.open_dataset(path, engine="hdfref").v.values
+    values += 1
+    np.testing.assert_array_equal(values, expected + 1)
+
+
 def test_only_the_chunks_that_are_picked_are_read(tmp_path):
     path, values = tmp_path / "a.h5", np.arange(3000.0).reshape(3, 1000)
     with h5py.File(path, "w") as file:

@@ -43,7 +43,7 @@
 //! | `remote` | | `http(s)://` and `s3://` locations |
 //! | `parquet` | | kerchunk Parquet |
 //! | `jinja` | | `gen` and Jinja templates in the reference sets that are read |
-//! | `mmap` | | `OpenOptions::memory_map` |
+//! | `mmap` | | `OpenOptions::memory_map`; on Linux, huge pages for large results |
 //! | `rayon-1` | | `OpenOptions::thread_pool` |
 //! | `ndarray-0_17` | | `Dataset::read_array` |
 //!

@@ -3,7 +3,7 @@
 mod transfer;
 
 use hdfref_emit::lower::Copied;
-use hdfref_model::{Chunk, Chunks, PieceIndex};
+use hdfref_model::{Chunk, Chunks, PieceIndex, Source};
 use hdfref_parse::internal::Locate;
 use hdfref_parse::{Error, ErrorKind, Result};
 
@@ -19,6 +19,7 @@ pub(crate) async fn write(
     schema: &Schema<'_>,
     start: u64,
     out: &Output<'_>,
+    spent: Option<fn(&Source)>,
 ) -> Result<(Vec<u64>, u64)> {
     let path = |it: &Variable<'_>| schema.groups[it.group].source.path_of(&it.array.name);
     let paths: Vec<String> = schema.variables.iter().map(path).collect();
@@ -39,7 +40,7 @@ pub(crate) async fn write(
             addresses[index] = cells.finish(&mut indexes).in_object(path)?;
         }
     }
-    transfers.run(out).await?;
+    transfers.run(out, spent).await?;
     Ok((addresses, data.end))
 }
 

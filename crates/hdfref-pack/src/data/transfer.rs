@@ -1,9 +1,11 @@
 //! Copies stored chunks as they are, in parallel, reading neighbours as one range.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hdfref_model::{Chunk, Place};
+use hdfref_model::{Chunk, Place, Source};
 use hdfref_parse::Result;
 use hdfref_parse::internal::{Locate, Slice, Supply, fetch, try_join_all};
 
@@ -62,8 +64,22 @@ impl<'a> Transfers<'a> {
         }
     }
 
-    pub(super) async fn run(&self, out: &Output<'_>) -> Result<()> {
-        let walks: Vec<_> = self.0.iter().map(|transfer| transfer.run(out)).collect();
+    /// Makes all transfers, and tells `spent` of each file once its last is done.
+    pub(super) async fn run(&self, out: &Output<'_>, spent: Option<fn(&Source)>) -> Result<()> {
+        let mut left: HashMap<&str, AtomicUsize> = HashMap::new();
+        for source in self.0.iter().filter_map(|transfer| transfer.place.source()) {
+            *left.entry(&source.location).or_default().get_mut() += 1;
+        }
+        let run = async |transfer: &Transfer<'_>| {
+            transfer.run(out).await?;
+            if let Some((spent, source)) = spent.zip(transfer.place.source())
+                && left[source.location.as_str()].fetch_sub(1, Ordering::AcqRel) == 1
+            {
+                spent(source);
+            }
+            Ok(())
+        };
+        let walks: Vec<_> = self.0.iter().map(run).collect();
         out.job.workers.try_join(WINDOW, walks).await.map(drop)
     }
 }

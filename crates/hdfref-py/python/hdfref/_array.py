@@ -1,5 +1,6 @@
 """One variable as a lazy array of xarray's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,9 @@ class LazyArray(BackendArray):
         return self
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        # Dask asks for each chunk so, and the GIL that this spares is what its threads wait for.
+        if all(isinstance(it, slice) and (it.step or 1) > 0 for it in key.tuple):
+            return self._sliced(key.tuple).astype(self.dtype, copy=False)
         support = indexing.IndexingSupport.OUTER
         return indexing.explicit_indexing_adapter(key, self.shape, support, self._outer)
 
@@ -54,9 +58,7 @@ class LazyArray(BackendArray):
     def _picked(self, picks: list[Any]) -> np.ndarray:
         axis = next((at for at, it in enumerate(picks) if isinstance(it, np.ndarray)), None)
         if axis is None:
-            spans = [range(length)[it] for it, length in zip(picks, self.shape, strict=True)]
-            selection = [(span.start, len(span), span.step) for span in spans]
-            return _values.array(self.access.context.read(self.variable, selection))
+            return self._sliced(picks)
         # Indexes that lie far apart are read apart, so that the chunks between are not.
         reach = self.view["chunk_shape"][axis] if self.view["filters"] else UNFILTERED_REACH
         parts = []
@@ -65,6 +67,11 @@ class LazyArray(BackendArray):
             around = self._picked([*picks[:axis], slice(first, end), *picks[axis + 1 :]])
             parts.append(around.take(run - first, axis))
         return np.concatenate(parts, axis, dtype=self.dtype)
+
+    def _sliced(self, slices: Sequence[slice]) -> np.ndarray:
+        spans = [range(length)[it] for it, length in zip(slices, self.shape, strict=True)]
+        selection = [(span.start, len(span), span.step) for span in spans]
+        return _values.array(self.access.context.read(self.variable, selection))
 
     def as_variable(self, source: str) -> xr.Variable:
         """The variable before CF decoding, with the encoding that the netCDF4 engine gives."""

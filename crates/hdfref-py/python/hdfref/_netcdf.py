@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from hdfref import _options
 from hdfref._access import Access
 from hdfref._errors import ArgumentError, NotFoundError
-from hdfref._references import ReferenceSet, Summary
+from hdfref._references import Summary, _summary
 
 if TYPE_CHECKING:
     import xarray
@@ -28,7 +28,7 @@ def to_netcdf(
     """Write `dataset` as one NetCDF-4 file, from all of Dask's workers and with no lock.
 
     The arguments are those of `xarray.Dataset.to_netcdf`. The workers must all see the folder of
-    `path`, which needs room for the file twice. A failure leaves `path` as it was.
+    `path`. A failure leaves `path` as it was.
     """
     from hdfref import _storage
 
@@ -41,7 +41,7 @@ def to_netcdf(
     parts = tempfile.mkdtemp(".parts", f".{name}.", folder)
     try:
         model = _storage.store(dataset, parts, encoding or {}, unlimited_dims)
-        return ReferenceSet._of(model, Access({})).pack(path)
+        return _summary(Access({}).context.pack_parts(model, path))
     finally:
         # After a failure some tasks still run, and must not find the folder to add to.
         with contextlib.suppress(OSError):

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 
-use hdfref_model::{Array, DataType, Dataset, Dimension, Group};
+use hdfref_model::{Array, DataType, Dataset, Dimension, Group, grid};
 use hdfref_parse::internal::{Address, Budget, Locate};
 use hdfref_parse::{Error, Result};
 
@@ -280,7 +280,8 @@ impl Table {
             array.type_name = types.get(&array.dtype).cloned();
         }
         if dimensions().zip(&array.shape).any(|(dimension, length)| dimension.length != *length) {
-            let shape = dimensions().map(|dimension| dimension.length).collect();
+            let shape: Vec<u64> = dimensions().map(|dimension| dimension.length).collect();
+            grid::element_count(&shape).in_object(&array.name)?;
             tail::extend(&mut array, shape, dataset.has_fill, dataset.padded_with_fill)?;
         }
         Ok(Some(array))

@@ -2,7 +2,7 @@
 //!
 //! Like netCDF, it follows soft and external links, and takes an object once for each of its names.
 
-use hdfref_model::{Array, Attributes, DataType, Piece, Skipped};
+use hdfref_model::{Array, Attributes, DataType, Piece, Skipped, grid};
 use hdfref_parse::internal::{
     Address, Layout, Limits, Link, Locate, ObjectHeader, Target, try_join,
 };
@@ -256,6 +256,8 @@ impl<'s> Surveyor<'s> {
         let is_coordinate = marks.is_scale && stored.shape.len() == 1;
         let mut array = None;
         if kept && (inside || is_coordinate) && !(marks.is_scale && marks.without_variable) {
+            // A header may state any shape, and a dataset counts its elements in 64 bits.
+            grid::element_count(&stored.shape)?;
             let bare = stored.array(context, path, None, &nesting).await?;
             let array = array.insert(Array { name: variable.into(), attributes: shown, ..bare });
             context.reader.charge(work_for_keys(context, array, path))?;

@@ -137,10 +137,7 @@ pub(super) fn type_of<T: Number>() -> Result<model::DataType> {
 
 /// `count` zeros, or an error if there is no memory for them.
 pub(super) fn zeros<T: Number>(count: u64) -> Result<Vec<T>> {
-    let zeros = usize::try_from(count)
-        .ok()
-        .and_then(|count| bytemuck::allocation::try_zeroed_vec(count).ok());
-    zeros.ok_or_else(|| {
+    hdfref_io::zeros(count).ok_or_else(|| {
         Error::new(ErrorKind::Limit, format!("{count} values do not fit in memory"))
             .with_remedy("read a smaller slice")
     })

@@ -75,12 +75,21 @@ impl ReferenceSet<'_> {
     /// Of the `options`, only `skip_unsupported` applies. A failure leaves `path` as it was.
     pub fn pack(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
         let skip_unsupported = options.resolved(Format::Json, None)?.skip_unsupported;
-        let options = hdfref_pack::Options { skip_unsupported };
+        self.pack_as(path.as_ref(), &hdfref_pack::Options { skip_unsupported, spent: None })
+    }
+
+    /// The same, telling `spent` of each file that is no longer needed. For hdfref's own front ends.
+    #[doc(hidden)]
+    pub fn pack_spending(&self, path: &Path, spent: fn(&Source)) -> Result<Summary> {
+        self.pack_as(path, &hdfref_pack::Options { skip_unsupported: false, spent: Some(spent) })
+    }
+
+    fn pack_as(&self, path: &Path, options: &hdfref_pack::Options) -> Result<Summary> {
         let pack = |file: &mut std::fs::File| {
             self.environment
-                .run(async |job| hdfref_pack::pack(job, &self.dataset, &options, file).await)
+                .run(async |job| hdfref_pack::pack(job, &self.dataset, options, file).await)
         };
-        Ok(Summary::of_packed(&self.destination(path.as_ref())?.write(pack)?, &self.dataset))
+        Ok(Summary::of_packed(&self.destination(path)?.write(pack)?, &self.dataset))
     }
 
     /// Fails unless a set could be saved at `path`. For hdfref's own front ends.
