@@ -8,10 +8,11 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from report import Result
+from report import Result, beside_limit
 from workloads import ensure
 
 RUST_PEERS = ("hdf5-reader", "hdf5-pure")
+UNSUPPORTED = {("hdf5-pure", "list", "btree2")}
 INDEXES = {"btree1": "B-tree v1", "extensible": "extensible array", "btree2": "B-tree v2"}
 
 
@@ -21,13 +22,14 @@ def rust(reader: str, job: str, path: Path, digest: int, threads: int = 1) -> fl
     environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment, check=True)
     seconds, found = done.stdout.split()
-    if int(found) != digest and (reader, job) != ("hdf5-reader", "list"):
+    if int(found) != digest and reader != "limit" and (reader, job) != ("hdf5-reader", "list"):
         sys.exit(f"{reader} and h5py disagree about {path.name}")
     return float(seconds)
 
 
 def fastest_peer(job: str, path: Path, digest: int) -> tuple[str, float]:
-    times = {peer: rust(peer, job, path, digest) for peer in RUST_PEERS}
+    peers = (peer for peer in RUST_PEERS if (peer, job, path.stem) not in UNSUPPORTED)
+    times = {peer: rust(peer, job, path, digest) for peer in peers}
     return min(times.items(), key=lambda entry: entry[1])
 
 
@@ -53,7 +55,8 @@ def listing(folder: Path) -> list[Result]:
             count = file["t"].id.get_num_chunks()
         seconds = rust("hdfref", "list", path, count)
         peer = fastest_peer("list", path, count)
-        results.append(Result(f"list a million chunks, {index}", seconds, *peer, 5))
+        limit = beside_limit(seconds, rust("limit", "list", path, count), "loading the index")
+        results.append(Result(f"list a million chunks, {index}", seconds, *peer, 5, limit))
     return results
 
 
@@ -61,15 +64,18 @@ def small_chunks(folder: Path) -> list[Result]:
     path = ensure(folder, "btree1.h5")
     _, digest = with_h5py(path, (), runs=1)
     seconds = rust("hdfref", "read", path, digest)
-    return [Result("read a million small chunks", seconds, *fastest_peer("read", path, digest), 6)]
+    limit = beside_limit(seconds, rust("limit", "read", path, digest), "zlib-rs alone")
+    peer = fastest_peer("read", path, digest)
+    return [Result("read a million small chunks", seconds, *peer, 6, limit)]
 
 
 def cube(folder: Path) -> list[Result]:
     path = ensure(folder, "cube.h5")
-    h5py_seconds, digest = with_h5py(path, (), runs=2)
+    h5py_seconds, digest = with_h5py(path, (), runs=3)
     one, two = (rust("hdfref", "read", path, digest, threads) for threads in (1, 2))
+    limit = beside_limit(one, rust("limit", "read", path, digest), "zlib-rs alone")
     return [
-        Result("read a 512 MiB cube, beside libhdf5", one, "h5py", h5py_seconds, 2.5),
+        Result("read a 512 MiB cube, beside libhdf5", one, "h5py", h5py_seconds, 2.5, limit),
         Result("read that cube, beside Rust", one, *fastest_peer("read", path, digest), 1.2),
         Result("read that cube on two threads", two, "hdfref on one", one, 1.8),
     ]

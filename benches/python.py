@@ -31,6 +31,8 @@ from virtualizarr.parsers import HDFParser
 WORKERS = 2
 # Together they have half of the 4 GB that they write.
 WORKER_MEMORY = "1GB"
+# The seconds that xarray gets for its default layout.
+PATIENCE = 60
 
 
 class Bench:
@@ -121,15 +123,17 @@ def mean(bench: Bench) -> None:
         for step in range(len(cube)):
             cube[step] = field(1, step)[0]
 
-    def through(engine: str) -> Callable[[], float]:
+    def through(engine: str, chunks: Any) -> Callable[[], float]:
         def work() -> float:
-            with xr.open_dataset(path, engine=engine, chunks={}) as dataset:
+            with xr.open_dataset(path, engine=engine, chunks=chunks) as dataset:
                 return float(dataset.t.mean().compute(scheduler="threads"))
 
         return work
 
-    ours, theirs = bench.race("mean", {it: through(it) for it in ("hdfref", "netcdf4")}).values()
-    assert ours == theirs
+    for row, chunks in {"mean": {}, "mean auto": "auto"}.items():
+        engines = {it: through(it, chunks) for it in ("hdfref", "netcdf4")}
+        ours, theirs = bench.race(row, engines).values()
+        assert ours == theirs
 
 
 def pack(bench: Bench) -> None:
@@ -159,33 +163,52 @@ def pack(bench: Bench) -> None:
     assert_same_files(results["hdfref"], results["open_mfdataset"])
 
 
-def to_netcdf(bench: Bench, compressed: bool = False) -> None:
+def write_from_workers(bench: Bench, row: str, storage: dict[str, Any]) -> None:
     """4 GB in blocks of 4 along the last axis, from workers that have half as much memory."""
     shape = (700, bench.scaled(1440), 1000)
     values = da.random.default_rng(0).random(shape, "f4", chunks=(-1, -1, 4))
     dataset = xr.Dataset({"v": (("x", "y", "z"), values)})
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    # Both get these chunks. xarray's default is contiguous, where each block spans the whole file.
-    encoding: Any = {"v": {"chunksizes": (175, shape[1], 4), "zlib": compressed, "complevel": 1}}
+    encoding: Any = {"v": storage}
+
+    def with_xarray(path: Path) -> None:
+        writing = dataset.to_netcdf(path, encoding=encoding, compute=False)
+        client.compute(writing).result(timeout=None if storage else PATIENCE)
+
     with (
         distributed.LocalCluster(n_workers=WORKERS, memory_limit=WORKER_MEMORY, **local) as cluster,
-        distributed.Client(cluster),
+        distributed.Client(cluster) as client,
     ):
-        results = bench.race(
-            "deflated" if compressed else "to_netcdf",
-            bench.writer("hdfref", lambda path: hdfref.to_netcdf(dataset, path, encoding=encoding))
-            | bench.writer("xarray", lambda path: dataset.to_netcdf(path, encoding=encoding)),
-        )
+        ours = bench.writer("hdfref", lambda it: hdfref.to_netcdf(dataset, it, encoding=encoding))
+        try:
+            results = bench.race(row, ours | bench.writer("xarray", with_xarray))
+        except TimeoutError:
+            print(f"{row:10} xarray was stopped, unfinished after {PATIENCE} s")
+            with xr.open_dataset(bench.folder / "hdfref.out", engine="netcdf4") as written:
+                client.restart()
+                xr.testing.assert_equal(written.isel(z=-1), dataset.isel(z=-1).compute())
+            return
     assert_same_files(results["hdfref"], results["xarray"])
+
+
+def to_netcdf(bench: Bench) -> None:
+    """With no encoding. xarray then writes contiguous data, where a block spans the file."""
+    write_from_workers(bench, "to_netcdf", {})
+
+
+def chunked(bench: Bench) -> None:
+    """With the chunks that suit xarray best."""
+    write_from_workers(bench, "chunked", {"chunksizes": (175, bench.scaled(1440), 4)})
 
 
 def deflated(bench: Bench) -> None:
     """The same under shuffle and deflate."""
-    to_netcdf(bench, compressed=True)
+    storage = {"chunksizes": (175, bench.scaled(1440), 4), "zlib": True, "complevel": 1}
+    write_from_workers(bench, "deflated", storage)
 
 
 ROWS: dict[str, Callable[[Bench], None]] = {
-    row.__name__: row for row in (parser, mean, pack, to_netcdf, deflated)
+    row.__name__: row for row in (parser, mean, pack, to_netcdf, chunked, deflated)
 }
 
 

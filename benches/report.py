@@ -1,34 +1,51 @@
-"""Keeps the table of docs/performance.md, and draws its chart."""
+"""Keeps the tables of docs/performance.md, and draws its chart."""
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-HEADER = "| work | hdfref | against | ratio | target | remarks |\n|---|--:|---|--:|--:|---|\n"
-
 
 @dataclass
 class Result:
+    HEADER = "| work | hdfref | against | ratio | target | remarks |\n|---|--:|---|--:|--:|---|\n"
+
     work: str
     seconds: float
     peer: str
     peer_seconds: float
-    target: float | None
+    target: float
     remarks: str = ""
 
-    def line(self) -> str:
+    def cells(self) -> tuple[str, ...]:
         ratio = self.peer_seconds / self.seconds
-        cells = (
-            self.work,
-            duration(self.seconds),
-            f"{self.peer}, {duration(self.peer_seconds)}",
-            f"{ratio:.0f}×" if ratio >= 20 else f"{ratio:.2f}×",
-            f"{self.target:g}×" if self.target else "",
-            self.remarks,
+        shown = f"{ratio:.0f}×" if ratio >= 20 else f"{ratio:.2f}×"
+        peer = f"{self.peer}, {duration(self.peer_seconds)}"
+        return self.work, duration(self.seconds), peer, shown, f"{self.target:g}×", self.remarks
+
+
+@dataclass
+class Growth:
+    """The seconds and the peak resident MB, for a workload and for ten times as much."""
+
+    HEADER = "| work | once | ten times | time | memory |\n|---|--:|--:|--:|--:|\n"
+
+    work: str
+    once: tuple[float, float]
+    tenfold: tuple[float, float]
+
+    def cells(self) -> tuple[str, ...]:
+        costs = (f"{duration(time)}, {peak:,.0f} MB" for time, peak in (self.once, self.tenfold))
+        factors = (
+            f"{more / less:.1f}×" for less, more in zip(self.once, self.tenfold, strict=True)
         )
-        return f"| {' | '.join(cells)} |"
+        return self.work, *costs, *factors
+
+
+def beside_limit(seconds: float, limit: float, name: str) -> str:
+    return f"{seconds / limit:.1f}× {name} ({duration(limit)})"
 
 
 def duration(seconds: float) -> str:
@@ -39,20 +56,21 @@ def cells_of(line: str) -> list[str]:
     return [cell.strip() for cell in line.split("|")[1:-1]]
 
 
-def record(results: list[Result], docs: Path) -> None:
-    page = docs / "performance.md"
-    before, after = page.read_text().split(HEADER)
+def record(results: Sequence[Result | Growth], docs: Path) -> None:
+    """Replaces the lines of `results`, which are all of one kind, in the table of that kind."""
+    page, header = docs / "performance.md", results[0].HEADER
+    before, after = page.read_text().split(header)
     table = re.match(r"(?:\|.*\n)*", after)
     old = table[0] if table else ""
     lines = {cells_of(line)[0]: line for line in old.splitlines()}
     for result in results:
-        lines[result.work] = result.line()
-        print(result.line(), flush=True)
+        lines[result.work] = f"| {' | '.join(result.cells())} |"
+        print(lines[result.work], flush=True)
     page.write_text(
-        before + HEADER + "".join(f"{it}\n" for it in lines.values()) + after[len(old) :]
+        before + header + "".join(f"{it}\n" for it in lines.values()) + after[len(old) :]
     )
-    rows = [cells_of(line) for line in lines.values()]
-    (docs / "performance.svg").write_text(chart([row for row in rows if row[4]]))
+    if header == Result.HEADER:
+        (docs / "performance.svg").write_text(chart([cells_of(it) for it in lines.values()]))
 
 
 def chart(rows: list[list[str]]) -> str:

@@ -7,18 +7,19 @@ import argparse
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import report
-from report import Result
+from report import Growth, Result
 
 ROOT = Path(__file__).resolve().parents[1]
 ACCEPTANCE = ROOT.parent / "shared/acceptance"
 
 
-def rows(folder: Path) -> dict[str, Callable[[], list[Result]]]:
+def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
+    import growth
     import in_process
     import scale
     import whole_runs
@@ -30,6 +31,7 @@ def rows(folder: Path) -> dict[str, Callable[[], list[Result]]]:
         "small-chunks": partial(in_process.small_chunks, folder),
         "cube": partial(in_process.cube, folder),
         "element": partial(in_process.element, folder),
+        "tenfold": partial(growth.tenfold, folder),
         "scale": partial(scale.hundred_million_chunks, folder),
     }
 

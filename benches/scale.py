@@ -1,16 +1,15 @@
 """Combining 100,000 files that hold 100 million chunks into Parquet, beside a tenth of that."""
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import h5py
 import numpy as np
 import readback
 import zarr
-from report import Result
+from growth import measure
+from report import Growth
 from tool import binary
 
 FILES = 100_000
@@ -41,26 +40,19 @@ def write_archive(folder: Path) -> list[Path]:
 
 
 def combine(files: list[Path]) -> tuple[float, float]:
-    """The seconds and the peak resident GB."""
+    """The seconds and the peak resident MB."""
     with tempfile.TemporaryDirectory() as scratch:
         listed, out = Path(scratch, "inputs.txt"), Path(scratch, "all.parquet")
         listed.write_text("\n".join(map(str, files)))
         command = [binary(), "combine", f"@{listed}", "--concat", "time", "-o", str(out)]
-        start = time.perf_counter()
-        done = subprocess.run(
-            ["/usr/bin/time", "-f", " %M", *command], capture_output=True, check=True
-        )
-        seconds = time.perf_counter() - start
+        seconds, peak, _ = measure(command)
         v = zarr.open_array(readback.store(out), path="v", mode="r", zarr_format=2)
         if v.shape[0] != len(files) or not np.array_equal(v[-1, -1, -2:], [998, len(files) - 1]):
             sys.exit("the combined set reads back wrong")
-    return seconds, int(done.stderr.split()[-1]) * 1024 / 1e9
+    return seconds, peak
 
 
-def hundred_million_chunks(folder: Path) -> list[Result]:
+def hundred_million_chunks(folder: Path) -> list[Growth]:
     files = write_archive(folder / "scale")
-    tenth, tenth_peak = combine(files[: FILES // 10])
-    seconds, peak = combine(files)
-    work = "combine 100,000 files, 100 million chunks, to Parquet"
-    remarks = f"{peak:.2f} GB resident, and {tenth_peak:.2f} GB for a tenth"
-    return [Result(work, seconds, "ten times a tenth of it", 10 * tenth, None, remarks)]
+    work = "combine 10,000 files of 1,000 chunks to Parquet"
+    return [Growth(work, combine(files[: FILES // 10]), combine(files))]

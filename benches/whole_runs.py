@@ -1,6 +1,7 @@
 """Whole runs of the command, from its start to its exit, beside the Python tools."""
 
 import asyncio
+import bisect
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from typing import Any
 
 import speed
 from range_server import RangeServer
-from report import Result
+from report import Result, beside_limit
 from tool import binary
 from workloads import ensure
 
@@ -34,11 +35,40 @@ def beside_python(row: str, folder: Path) -> list[Result]:
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     print(printed, end="")
     figures = {tool: rest for tool, *rest in FIGURES.findall(printed)}
-    seconds, peak, requests, fetched = figures.pop("hdfref")
+    seconds, _, requests, fetched = figures.pop("hdfref")
     peer = min(figures, key=lambda tool: float(figures[tool][0]))
-    remarks = f"{requests} requests for {fetched} MB" if requests else f"{peak} MB resident"
+    if requests:
+        remarks = f"{requests} requests for {fetched} MB"
+    else:
+        remarks = limit_and_heap(float(seconds), ensure(folder, speed.ROWS[row][0]))
     work, target = TARGETS[row]
     return [Result(work, float(seconds), peer, float(figures[peer][0]), target, remarks)]
+
+
+def limit_and_heap(seconds: float, source: Path) -> str:
+    """The time beside that of writing the same bytes, and the least cap on heap that will do."""
+    with tempfile.TemporaryDirectory() as scratch:
+        out, copy = Path(scratch, "out.json"), Path(scratch, "copy")
+        job = ["combine", "--concat", "time"] if source.is_dir() else ["index"]
+
+        def fits(megabytes: int) -> bool:
+            out.unlink(missing_ok=True)
+            cap = ["prlimit", f"--data={megabytes * 10**6}", "--core=0"]
+            command = [*cap, binary(), *job, str(source), "-o", str(out)]
+            return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+        def write() -> float:
+            copy.unlink(missing_ok=True)
+            start = time.perf_counter()
+            copy.write_bytes(text)
+            return time.perf_counter() - start
+
+        heap = bisect.bisect_left(range(512), True, key=fits)
+        if not fits(512):
+            sys.exit(f"{source.name} needs over 512 MB of heap")
+        text = out.read_bytes()
+        limit = beside_limit(seconds, min(write() for _ in range(3)), "writing the output")
+    return f"{limit}; {heap} MB of heap"
 
 
 async def _count_chunks(group: Any) -> int:

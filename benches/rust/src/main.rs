@@ -2,7 +2,9 @@
 //!
 //! It prints the least seconds of a few runs, and a number to compare the readers' results by,
 //! or 0 where a reader shows none.
-//! `RAYON_NUM_THREADS` sets the threads.
+//! `RAYON_NUM_THREADS` sets the threads. The reader `limit` does only what none can avoid.
+
+mod limits;
 
 use std::error::Error;
 use std::time::{Duration, Instant};
@@ -49,6 +51,11 @@ fn main() -> Outcome<()> {
     let [reader, job, path] = args.as_slice() else {
         return Err("usage: hdfref-bench READER JOB FILE".into());
     };
+    if reader == "limit" {
+        let times: Outcome<Vec<_>> = (0..3).map(|_| limits::time(job, path)).collect();
+        println!("{} 0", times?.into_iter().min().unwrap_or_default().as_secs_f64());
+        return Ok(());
+    }
     let run = match reader.as_str() {
         "hdfref" => hdfref,
         "hdf5-reader" => hdf5_reader,
