@@ -201,14 +201,8 @@ def chunked(bench: Bench) -> None:
     write_from_workers(bench, "chunked", {"chunksizes": (175, bench.scaled(1440), 4)})
 
 
-def deflated(bench: Bench) -> None:
-    """The same under shuffle and deflate."""
-    storage = {"chunksizes": (175, bench.scaled(1440), 4), "zlib": True, "complevel": 1}
-    write_from_workers(bench, "deflated", storage)
-
-
 ROWS: dict[str, Callable[[Bench], None]] = {
-    row.__name__: row for row in (parser, mean, pack, to_netcdf, chunked, deflated)
+    row.__name__: row for row in (parser, mean, pack, to_netcdf, chunked)
 }
 
 
