@@ -310,6 +310,18 @@ def days(samples, tmp_path):
     return sorted(shutil.copytree(samples / "days", tmp_path / "days").iterdir())
 
 
+def test_copies_follow_an_archive_that_moved(hdfref, load_refs, days, tmp_path):
+    want, old, new, refs = joined(days), days[0].parent, tmp_path / "moved", tmp_path / "all.json"
+    hdfref("combine", old, "--inline-below", 0, "-o", refs)
+    old.rename(new)
+    assert "--replace-prefix" in hdfref.fails("verify", refs)
+    assert "nowhere" in hdfref.fails(
+        "convert", refs, "--replace-prefix", f"{old}=/nowhere", "-o", refs
+    )
+    hdfref("convert", refs, "--replace-prefix", f"{old}={new}", "-o", refs)
+    xr.testing.assert_identical(load_refs(refs), want)
+
+
 def spoil_in_place(path):
     """Make a file unreadable, with its size and time as they were."""
     before = path.stat()

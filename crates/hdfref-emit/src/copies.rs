@@ -10,6 +10,7 @@ use hdfref_parse::{Error, Result};
 
 use crate::lower::Copied;
 use crate::plan::{Plan, Planned, as_skipped, locate};
+use crate::prefixes::Following;
 use crate::refusal;
 
 /// An array's copies go inline up to this many bytes.
@@ -89,6 +90,8 @@ impl Plan<'_> {
 
     /// Reads and encodes all that cannot be referenced. Gives the bytes that count against the cap.
     pub async fn copy(&mut self, job: Job<'_>, sidecar: &mut (dyn Write + Send)) -> Result<u64> {
+        let store = Following { store: job.store, prefixes: &self.options.prefixes };
+        let job = Job { store: &store, ..job };
         let sidecar = Mutex::new(Sidecar { out: sidecar, length: 0 });
         let (capped, done) = (AtomicU64::new(0), AtomicU64::new(0));
         let copying = || {

@@ -16,6 +16,7 @@ mod options;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod plan;
+mod prefixes;
 mod refusal;
 mod zarr;
 

@@ -35,7 +35,12 @@ impl Source {
     ///
     /// The modification time is left out, because copying an archive changes it.
     pub async fn open<'a>(&self, job: Job<'a>) -> Result<Arc<dyn Opened + 'a>> {
-        let file = job.open_indexed(&self.location).await?;
+        let file = job.open_indexed(&self.location).await.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                error.with_remedy("if it has moved, convert the set with --replace-prefix OLD=NEW")
+            }
+            _ => error,
+        })?;
         let now = file.stamp();
         let cause = match (self.size, &self.etag, &now.etag) {
             (Some(size), ..) if size != now.size => {
@@ -137,7 +142,7 @@ impl Chunks {
 
     /// The entry of the chunk with the linear `index`, if it is stored.
     #[inline]
-    pub fn entry_of(&self, index: u64) -> Option<usize> {
+    pub(crate) fn entry_of(&self, index: u64) -> Option<usize> {
         if self.indexes.is_empty() {
             return usize::try_from(index).ok().filter(|entry| *entry < self.len());
         }
@@ -176,7 +181,7 @@ impl Chunks {
     }
 
     /// The same, to point them elsewhere.
-    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+    pub(crate) fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
         self.places.iter_mut().map(|(_, place)| place)
     }
 }
