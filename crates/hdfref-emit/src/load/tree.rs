@@ -184,7 +184,10 @@ impl Tree {
         }
         let mut attributes = self.attributes(job, key, &attributes);
         if let Some(mask) = node.mask(mask) {
-            attributes.set(FILL_VALUE, mask);
+            // NetCDF's writers give it first, as they create the variable.
+            let first = Attribute { name: FILL_VALUE.into(), values: mask };
+            let others = attributes.iter().filter(|it| it.name != FILL_VALUE).cloned();
+            attributes = [first].into_iter().chain(others).collect();
         }
         let named = node.axes.clone().filter(|axes| axes.len() == shape.len()).or(dimensions);
         Ok(Array {
