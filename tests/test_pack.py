@@ -334,6 +334,21 @@ def test_what_netcdf_cannot_hold_is_named_or_skipped(hdfref, tmp_path):
     assert list(xr.load_dataset(out)) == ["kept"]
 
 
+@pytest.mark.parametrize(
+    ("out", "cause"),
+    [
+        ("refs.json", "use .nc"),
+        ("absent/out.nc", "folder does not exist"),
+        (".", "it is a folder"),
+        ("s3://bucket/out.nc", "local path"),
+    ],
+)
+def test_a_wrong_output_is_refused_before_any_input_is_read(hdfref, tmp_path, out, cause):
+    (tmp_path / "refs.json").write_text("earlier")
+    assert cause in hdfref.fails("pack", "refs.json", "absent.nc", "-o", out, cwd=tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
 def test_a_source_that_changed_leaves_no_output(hdfref, tmp_path):
     source = write_part(tmp_path / "a.nc", 0, 8)
     hdfref("index", source, "-o", tmp_path / "refs.json")

@@ -15,7 +15,7 @@ use hdfref::internal::io::{Job, Sources};
 use hdfref::internal::model::{Source, Span};
 use hdfref::internal::parse::Limits;
 use hdfref::internal::{Environment, Gathered, gather, select};
-use hdfref::{Error, ReferenceSet, Result};
+use hdfref::{Error, PackOptions, ReferenceSet, Result};
 use pyo3::prelude::*;
 
 use crate::model::{Model, Variable};
@@ -134,15 +134,20 @@ impl Context {
         })
     }
 
+    fn check_pack_output(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.run(py, |_| ReferenceSet::check_pack_output(&path))
+    }
+
     fn pack(
         &self,
         py: Python<'_>,
         model: &Model,
         path: PathBuf,
-        writing: Writing,
+        skip_unsupported: bool,
     ) -> PyResult<Report> {
+        let options = PackOptions::new().skip_unsupported(skip_unsupported);
         self.run(py, |environment| {
-            Ok(Report::new(model.set(environment).pack(&path, &writing.options()?)?, &path))
+            Ok(Report::new(model.set(environment).pack(&path, &options)?, &path))
         })
     }
 
@@ -151,8 +156,9 @@ impl Context {
     fn pack_parts(&self, py: Python<'_>, model: &Model, path: PathBuf) -> PyResult<Report> {
         // What stays is removed with its folder.
         let remove = |part: &Source| drop(std::fs::remove_file(&part.location));
+        let options = PackOptions::new().spending(remove);
         self.run(py, |environment| {
-            Ok(Report::new(model.set(environment).pack_spending(&path, remove)?, &path))
+            Ok(Report::new(model.set(environment).pack(&path, &options)?, &path))
         })
     }
 

@@ -32,6 +32,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # Pack
+//!
+//! ```
+//! # std::env::set_current_dir("../../testdata/samples")?;
+//! # let folder = tempfile::tempdir()?;
+//! # let whole = folder.path().join("whole.nc");
+//! use hdfref::{CombineOptions, File, PackOptions};
+//!
+//! let parts = hdfref::combine(["parts/*.nc"], &CombineOptions::new().concat("z"))?;
+//! parts.pack(&whole, &PackOptions::new())?;
+//! assert_eq!(File::open(&whole)?.dataset("field")?.shape(), Some(&[6, 10, 24][..]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! [`OpenOptions`] adds limits, progress, cancellation, credentials and sources of your own.
 //!
 //! # Features
@@ -63,7 +77,8 @@ pub use hdfref_io::{AsyncSource, Monitor, ReadAt, Stage};
 pub use hdfref_parse::{Error, ErrorKind, Result};
 pub use open::OpenOptions;
 pub use references::{
-    CombineOptions, IndexOptions, ReferenceSet, Summary, Verified, WriteOptions, combine, index,
+    CombineOptions, IndexOptions, PackOptions, ReferenceSet, Summary, Verified, WriteOptions,
+    combine, index,
 };
 
 /// What hdfref's own command, Python and WASM packages build on. It may change in any release.

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use hdfref_io::io_error;
+use hdfref_io::{io_error, location};
 use hdfref_model::Source;
 use tempfile::{Builder, NamedTempFile, TempDir};
 
@@ -21,6 +21,12 @@ impl Destination {
     ///
     /// It must be none of `sources`, the files that it is made from.
     pub fn new<'s>(path: &Path, sources: impl IntoIterator<Item = &'s Source>) -> Result<Self> {
+        if location::is_remote(&path.to_string_lossy()) {
+            let error = Error::invalid("an output must be a local path");
+            return Err(error
+                .in_file(&path.to_string_lossy())
+                .with_remedy("write it here, and upload it"));
+        }
         let Ok(existing) = fs::canonicalize(path) else {
             let named = Self { path: path.into() };
             return std::path::absolute(path)
@@ -72,7 +78,7 @@ impl Destination {
     }
 
     /// The same for a folder, which replaces only an empty folder or one that holds `marker`.
-    pub fn write_folder<T>(
+    pub(crate) fn write_folder<T>(
         &self,
         marker: &str,
         write: impl FnOnce(&Path) -> Result<T>,

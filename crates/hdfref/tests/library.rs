@@ -1,4 +1,4 @@
-//! The public API, on the sample archives. Expected values are those that their script wrote.
+//! The public API, on files in testdata. Expected values are those that their scripts wrote.
 
 #![cfg(test)]
 
@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Context, Poll, Waker};
 
 use hdfref::{
-    AsyncSource, Class, CombineOptions, Dataset, EntryKind, ErrorKind, File, IndexOptions, Monitor,
-    OpenOptions, ReadAt, ReferenceSet, Slice, Stage, WriteOptions,
+    AsyncSource, Class, CombineOptions, Dataset, EntryKind, ErrorKind, File, IndexOptions, Layout,
+    Monitor, OpenOptions, PackOptions, ReadAt, ReferenceSet, Slice, Stage, WriteOptions,
 };
 
 fn sample(name: &str) -> String {
@@ -61,6 +61,86 @@ fn a_walk_describes_every_object() {
         ["shuffle", "deflate"]
     );
     assert_eq!(dataset.chunk_at(&[5, 9, 7]).unwrap().unwrap().origin(), [0, 0, 4]);
+}
+
+fn variety(name: &str) -> File<'static> {
+    File::open(sample(&format!("../variety/{name}.h5"))).unwrap()
+}
+
+#[test]
+fn records_strings_and_sequences_come_apart() {
+    let file = variety("nested_types");
+    let read = |path: &str| file.dataset(path).unwrap().read_values(&[]).unwrap();
+    assert_eq!(read("text").to_strings().unwrap(), ["", "é", "three"]);
+    assert_eq!(read("text").to_byte_strings().unwrap()[1], [0xc3, 0xa9]);
+    assert_eq!(read("objects").to_strings().unwrap(), ["/text", "/"]);
+    assert_eq!(read("mixed").to_string(), r#"[{"number":1,"name":"one"}]"#);
+    assert_eq!(read("records").field("id").unwrap().to_vec::<i32>().unwrap(), [5, 0]);
+    let lists = read("lists").sequences().unwrap();
+    assert_eq!(
+        Vec::from_iter(lists.iter().map(|it| it.to_vec::<u8>().unwrap())),
+        [&[1, 2, 3][..], &[]]
+    );
+    assert_eq!((read("lists").as_bytes(), read("lists").datatype().size()), (None, None));
+    assert_eq!(read("text").field("id").unwrap_err().kind(), ErrorKind::InvalidInput);
+
+    let inner = read("records").field("inner").unwrap().datatype();
+    let [("x", x), ("colour", colour)] = &inner.fields()[..] else { panic!("{inner}") };
+    assert_eq!((x.class(), x.size()), (Class::Array, Some(16)));
+    assert_eq!(x.item().unwrap().class(), Class::Float);
+    assert_eq!(colour.members(), [("green", 2), ("red", 1)]);
+}
+
+#[test]
+fn datasets_tell_how_they_are_stored() {
+    let file = variety("layouts");
+    let layouts = ["compact", "contiguous", "implicit", "external"]
+        .map(|name| file.dataset(name).unwrap().layout());
+    assert_eq!(layouts, [Layout::Compact, Layout::Contiguous, Layout::Chunked, Layout::External]);
+    let contiguous = file.dataset("contiguous").unwrap();
+    assert!(contiguous.datatype().unwrap().is_big_endian());
+    assert_eq!(contiguous.stored_size().unwrap(), 24);
+    assert_eq!(file.dataset("implicit").unwrap().max_shape(), [Some(7), Some(7)]);
+    assert_eq!(file.dataset("null").unwrap().shape(), None);
+    assert!(file.dataset("unwritten").unwrap().chunk_at(&[8, 8]).unwrap().is_none());
+}
+
+#[test]
+fn groups_give_their_members_links_and_attributes() {
+    let file = variety("links");
+    let group = file.group("soft").unwrap();
+    assert_eq!(group.names().unwrap(), ["data", "up"]);
+    assert_eq!(group.names_as_bytes().unwrap(), [&b"data"[..], b"up"]);
+    let entries = file.walk().unwrap();
+    let far = entries.iter().find(|entry| entry.path_as_bytes() == b"/a/far").unwrap();
+    assert_eq!(far.kind(), EntryKind::Link);
+    assert_eq!(
+        (far.target_file(), far.target_path()),
+        (Some("layouts.h5".into()), Some("/".into()))
+    );
+
+    let attributes = variety("attributes").dataset("ordered").unwrap().attributes().unwrap();
+    assert_eq!((attributes[0].name(), attributes[1].name_as_bytes()), ("a10".into(), &b"a9"[..]));
+    assert_eq!(attributes[1].values().unwrap().to_vec::<i16>().unwrap(), [0, 1]);
+}
+
+#[test]
+fn a_set_is_saved_appended_to_verified_and_packed() {
+    let folder = tempfile::tempdir().unwrap();
+    let (json, packed) = (folder.path().join("set.json"), folder.path().join("set.nc"));
+    let along_z = CombineOptions::new().concat("z");
+    let first = hdfref::combine([sample("parts/part_[01].nc")], &along_z).unwrap();
+    assert_eq!(first.dry_run(&json, &WriteOptions::new().zarr(3)).unwrap().zarr, Some(3));
+    assert!(!json.exists());
+    first.save(&json, &WriteOptions::new().inline_below(0)).unwrap();
+
+    let saved = hdfref::index(&json).unwrap();
+    let all = saved.append([sample("parts")], &IndexOptions::new(), &along_z).unwrap();
+    assert_eq!((all.inputs().len(), all.verify(true).unwrap().sources), (3, 3));
+    assert_eq!(all.pack(&json, &PackOptions::new()).unwrap_err().kind(), ErrorKind::InvalidInput);
+    assert_eq!(all.pack(&packed, &PackOptions::new()).unwrap().arrays, 2);
+    let values = File::open(&packed).unwrap().dataset("field").unwrap().read::<u16>(&[]).unwrap();
+    assert_eq!(values, Vec::from_iter(0..6 * 10 * 24));
 }
 
 #[test]
@@ -124,7 +204,12 @@ impl AsyncSource for Served {
 fn the_callers_own_sources_serve_reads_and_references() {
     let blocking = OpenOptions::new().mount("part", Served(part()));
     assert_eq!(
-        blocking.open("part").unwrap().dataset("z").unwrap().read::<i64>(&[]).unwrap(),
+        File::from_source("part", Served(part()))
+            .unwrap()
+            .dataset("z")
+            .unwrap()
+            .read::<i64>(&[])
+            .unwrap(),
         Vec::from_iter(8..16)
     );
     let mut expected = Vec::new();
@@ -142,7 +227,11 @@ fn the_callers_own_sources_serve_reads_and_references() {
             file.read::<u16>(&dataset, &[2.into(), 3.into(), 4.into()]).await?,
             [field(2, 3, 4)]
         );
-        assert_eq!(file.chunks(&dataset).await?.len(), 2);
+        let chunks = file.chunks(&dataset).await?;
+        assert_eq!(chunks.len(), 2);
+        let (stored, mut decoded) = (file.read_chunk(&dataset, &chunks[1]).await?, [0; 960]);
+        hdfref::ChunkDecoder::new(dataset.filters()).decode(&stored, 0, &mut decoded)?;
+        assert_eq!(decoded[..4], f32::from(field(0, 0, 4)).to_le_bytes());
         let mut json = Vec::new();
         file.write_references(&mut json, &IndexOptions::new(), &WriteOptions::new())
             .await

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hdfref::{IndexOptions, OpenOptions, ReferenceSet, Summary, WriteOptions};
+use hdfref::{IndexOptions, OpenOptions, PackOptions, ReferenceSet, Summary};
 
 use super::{options, stdout};
 use crate::arguments::{Joining, Taking, Writing};
@@ -61,12 +61,13 @@ impl Commands<'_> {
         output: &Path,
         skip_unsupported: bool,
     ) -> Outcome {
+        ReferenceSet::check_pack_output(output)?;
         let set = self.open.combine(
             inputs::with_lists(inputs)?,
             &options::index(taking),
             &options::combine(joining),
         )?;
-        let summary = set.pack(output, &WriteOptions::new().skip_unsupported(skip_unsupported))?;
+        let summary = set.pack(output, &PackOptions::new().skip_unsupported(skip_unsupported))?;
         self.report(&summary, output, "wrote");
         Ok(())
     }

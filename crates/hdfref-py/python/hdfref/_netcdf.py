@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from hdfref import _options
 from hdfref._access import Access
-from hdfref._errors import ArgumentError, NotFoundError
 from hdfref._references import Summary, _summary
 
 if TYPE_CHECKING:
@@ -32,16 +31,14 @@ def to_netcdf(
     """
     from hdfref import _storage
 
-    if "://" in os.fspath(path):
-        raise ArgumentError("an output must be a local path; write it here, and upload it")
-    path = os.path.abspath(os.path.expanduser(path))
+    context, path = Access({}).context, os.path.expanduser(path)
+    context.check_pack_output(path)
+    path = os.path.abspath(path)
     folder, name = os.path.split(path)
-    if not os.path.isdir(folder):
-        raise NotFoundError(f"{path}: its folder does not exist")
     parts = tempfile.mkdtemp(".parts", f".{name}.", folder)
     try:
         model = _storage.store(dataset, parts, encoding or {}, unlimited_dims)
-        return _summary(Access({}).context.pack_parts(model, path))
+        return _summary(context.pack_parts(model, path))
     finally:
         # After a failure some tasks still run, and must not find the folder to add to.
         with contextlib.suppress(OSError):

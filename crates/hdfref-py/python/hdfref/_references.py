@@ -141,8 +141,8 @@ class ReferenceSet:
 
     def pack(self, path: Path, *, skip_unsupported: bool = False) -> Summary:
         """Write the data itself as one NetCDF-4 file, copying compressed chunks as they are."""
-        writing = _options.of(WRITING, {"skip_unsupported": skip_unsupported})
-        return _summary(self._access.context.pack(self._model, os.path.expanduser(path), writing))
+        path = os.path.expanduser(path)
+        return _summary(self._access.context.pack(self._model, path, skip_unsupported))
 
     def verify(self, *, deep: bool = False) -> None:
         """Raise unless the files are unchanged and some chunks decode, or all if `deep`."""

@@ -27,9 +27,8 @@ impl Slice {
         Self { step, ..self }
     }
 
-    /// The selection that `slices` make in `shape`. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub fn resolve(slices: &[Self], shape: &[u64]) -> Result<Vec<Span>> {
+    /// The selection that `slices` make in `shape`.
+    pub(super) fn resolve(slices: &[Self], shape: &[u64]) -> Result<Vec<Span>> {
         if slices.len() > shape.len() {
             return Err(Error::invalid(format!(
                 "the slice has {} axes, and the shape is {shape:?}",

@@ -3,6 +3,7 @@
 mod cache;
 mod inputs;
 mod options;
+mod pack;
 mod save;
 mod select;
 mod summary;
@@ -18,7 +19,7 @@ use hdfref_io::Job;
 use hdfref_model::{Dataset, Source};
 
 pub use self::inputs::{Gathered, gather};
-pub use self::options::{CombineOptions, IndexOptions, WriteOptions};
+pub use self::options::{CombineOptions, IndexOptions, PackOptions, WriteOptions};
 pub use self::select::select;
 pub use self::summary::Summary;
 pub use self::verify::Verified;
@@ -165,7 +166,7 @@ impl<'a> ReferenceSet<'a> {
 /// For hdfref's own front ends.
 #[doc(hidden)]
 impl<'a> ReferenceSet<'a> {
-    pub fn from_model(environment: &Arc<Environment<'a>>, name: String, dataset: Dataset) -> Self {
+    fn from_model(environment: &Arc<Environment<'a>>, name: String, dataset: Dataset) -> Self {
         Self {
             environment: Arc::clone(environment),
             dataset: Arc::new(dataset),

@@ -1,4 +1,4 @@
-//! The option builders of indexing, combining and writing.
+//! The option builders of indexing, combining, writing and packing.
 
 use std::path::PathBuf;
 
@@ -203,5 +203,30 @@ impl WriteOptions {
             }
         };
         Ok(hdfref_emit::Options { format, zarr, ..self.options.clone() })
+    }
+}
+
+/// How a set is packed into one NetCDF-4 file.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct PackOptions(pub(super) hdfref_pack::Options);
+
+impl PackOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Leaves out what NetCDF cannot hold, and lists it in the summary, in place of an error.
+    pub fn skip_unsupported(mut self, skip: bool) -> Self {
+        self.0.skip_unsupported = skip;
+        self
+    }
+
+    /// Tells `spent` of each file that is no longer needed. For hdfref's own front ends.
+    #[doc(hidden)]
+    pub fn spending(mut self, spent: fn(&hdfref_model::Source)) -> Self {
+        self.0.spent = Some(spent);
+        self
     }
 }

@@ -1,4 +1,4 @@
-//! Writes a reference set: as JSON or Parquet, or packed into one NetCDF-4 file.
+//! Writes a reference set: as JSON or Parquet.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -70,36 +70,14 @@ impl ReferenceSet<'_> {
         Ok(Summary::of(&plan, &self.dataset).written(chunks, copied_bytes, None))
     }
 
-    /// Writes the data itself as one NetCDF-4 file, copying compressed chunks as they are.
-    ///
-    /// Of the `options`, only `skip_unsupported` applies. A failure leaves `path` as it was.
-    pub fn pack(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
-        let skip_unsupported = options.resolved(Format::Json, None)?.skip_unsupported;
-        self.pack_as(path.as_ref(), &hdfref_pack::Options { skip_unsupported, spent: None })
-    }
-
-    /// The same, telling `spent` of each file that is no longer needed. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub fn pack_spending(&self, path: &Path, spent: fn(&Source)) -> Result<Summary> {
-        self.pack_as(path, &hdfref_pack::Options { skip_unsupported: false, spent: Some(spent) })
-    }
-
-    fn pack_as(&self, path: &Path, options: &hdfref_pack::Options) -> Result<Summary> {
-        let pack = |file: &mut std::fs::File| {
-            self.environment
-                .run(async |job| hdfref_pack::pack(job, &self.dataset, options, file).await)
-        };
-        Ok(Summary::of_packed(&self.destination(path)?.write(pack)?, &self.dataset))
-    }
-
     /// Fails unless a set could be saved at `path`. For hdfref's own front ends.
     #[doc(hidden)]
     pub fn check_output(path: &Path) -> Result<()> {
-        format_of(path)?;
-        Destination::new(path, [])?.check_folder()
+        Destination::new(path, [])?.check_folder()?;
+        format_of(path).map(drop)
     }
 
-    fn destination(&self, path: &Path) -> Result<Destination> {
+    pub(super) fn destination(&self, path: &Path) -> Result<Destination> {
         let pieces = self.dataset.arrays().flat_map(|(_, array)| &array.pieces);
         let referenced =
             pieces.flat_map(|piece| piece.chunks.places()).filter_map(|place| place.source());
@@ -107,31 +85,27 @@ impl ReferenceSet<'_> {
     }
 }
 
+/// The format of references that the ending of `path` names.
+pub(super) fn format_named_by(path: &Path) -> Option<Format> {
+    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "json" => Some(Format::Json),
+        "parquet" | "parq" => Some(Format::Parquet),
+        _ => None,
+    }
+}
+
 fn format_of(path: &Path) -> Result<Format> {
     let refuse = |cause: &str, remedy| {
         Err(Error::invalid(cause).in_file(&path.to_string_lossy()).with_remedy(remedy))
     };
-    match path
-        .extension()
-        .and_then(|ending| ending.to_str())
-        .map(str::to_ascii_lowercase)
-        .as_deref()
-    {
-        _ if location::is_remote(&path.to_string_lossy()) => {
-            refuse("an output must be a local path", "write it here, and upload it")
-        }
-        Some("json") => Ok(Format::Json),
-        Some("parquet" | "parq")
-            if std::path::absolute(path)
-                .is_ok_and(|path| path.to_string_lossy().contains(".json")) =>
-        {
-            refuse(
-                "fsspec takes any path with .json in it for JSON",
-                "choose another name or folder",
-            )
-        }
-        Some("parquet" | "parq") => Ok(Format::Parquet),
-        _ => refuse("its ending names no format of references", "use .json or .parquet"),
+    let has_json = |path: PathBuf| path.to_string_lossy().contains(".json");
+    match format_named_by(path) {
+        Some(Format::Parquet) if std::path::absolute(path).is_ok_and(has_json) => refuse(
+            "fsspec takes any path with .json in it for JSON",
+            "choose another name or folder",
+        ),
+        Some(format) => Ok(format),
+        None => refuse("its ending names no format of references", "use .json or .parquet"),
     }
 }
 
