@@ -55,6 +55,12 @@ class Minio:
         keys = {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
         return environment(AWS_ENDPOINT_URL=self.url, **keys | variables)
 
+    def allow_anyone(self, bucket, *actions):
+        resources = [f"arn:aws:s3:::{bucket}", f"arn:aws:s3:::{bucket}/*"]
+        grant = {"Effect": "Allow", "Principal": "*", "Action": actions, "Resource": resources}
+        policy = json.dumps({"Version": "2012-10-17", "Statement": [grant]})
+        self.files.call_s3("put_bucket_policy", Bucket=bucket, Policy=policy)
+
 
 @contextlib.contextmanager
 def run_minio(folder, secure=False):
@@ -96,10 +102,7 @@ def minio(tmp_path_factory, days):
         server.files.pipe("data/days/README.md", b"Not an input.")
         for key in (f"data/{ODD_KEY}", "open/day.nc"):
             server.files.pipe_file(key, days[0].read_bytes())
-        grant = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject"}
-        statement = grant | {"Resource": "arn:aws:s3:::open/*"}
-        policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
-        server.files.call_s3("put_bucket_policy", Bucket="open", Policy=policy)
+        server.allow_anyone("open", "s3:GetObject")
         yield server
 
 

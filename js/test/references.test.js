@@ -75,6 +75,23 @@ test("options take lists, records and numbers", async () => {
   assert.deepEqual(metadata(refs["tas/zarr.json"]).shape, [2, 1, 16, 24]);
 });
 
+test("an array whose encoder is missing is copied whole, with deflate", async () => {
+  const twins = ["a", "b"].map((name) => ({ name, data: testdata("variety/filters.h5") }));
+  const options = { concat: "phony_dim_0", keep: ["zstd"], inlineBelow: 0, zarr: 2 };
+  const refs = refsOf(await combine(twins, options));
+  const { shape, chunks, compressor, filters } = metadata(refs["zstd/.zarray"]);
+  assert.deepEqual([...filters, compressor].flatMap((it) => it?.id ?? []), ["shuffle", "zlib"]);
+  const values = Array.from({ length: shape[0] }, (_, at) => {
+    const inline = refs[`zstd/${Math.floor(at / chunks[0])}`].replace("base64:", "");
+    return zlib.inflateSync(Buffer.from(inline, "base64"))[at % chunks[0]];
+  });
+  // What testdata/scripts/variety.py wrote, twice. It fits in the low bytes, which come first.
+  assert.deepEqual(
+    values,
+    Array.from({ length: 200 }, (_, at) => Math.floor((at % 100) / 9)),
+  );
+});
+
 test("an option that is wrong is refused", async () => {
   for (const options of [{ conact: "time" }, { overlap: "newest" }, { zarr: 4 }, { maxCopy: -1 }]) {
     await assert.rejects(combine(DAYS, options), { kind: "InvalidInput" }, JSON.stringify(options));

@@ -1,6 +1,9 @@
 //! The bzip2 filter: one bzip2 stream.
 
-use bzip2::{Decompress, Status};
+use std::io::Read;
+
+use bzip2::bufread::BzEncoder;
+use bzip2::{Compression, Decompress, Status};
 
 use crate::input::count;
 use crate::output::{Fault, Step};
@@ -23,13 +26,7 @@ pub(crate) fn decode(input: &[u8], out: &mut [u8]) -> Step {
     }
 }
 
-#[cfg(not(target_family = "wasm"))]
 pub(crate) fn encode(filter: &crate::Filter, plain: &[u8]) -> Step<Vec<u8>> {
-    use std::io::Read;
-
-    use bzip2::Compression;
-    use bzip2::bufread::BzEncoder;
-
     let level = Compression::try_new(filter.param(0)).unwrap_or(Compression::best());
     let mut packed = Vec::new();
     BzEncoder::new(plain, level).read_to_end(&mut packed).map_err(|_| Fault::TooLong)?;

@@ -22,10 +22,12 @@ impl Encoder {
             let step = match filter.id {
                 #[cfg(feature = "deflate")]
                 id::DEFLATE => self.deflater.encode(filter, &data),
-                #[cfg(all(feature = "zstd", not(target_family = "wasm")))]
-                id::ZSTD => crate::zstd::encode(filter, &data),
-                #[cfg(all(feature = "bzip2", not(target_family = "wasm")))]
-                id::BZIP2 => crate::bzip2::encode(filter, &data),
+                #[cfg(feature = "zstd")]
+                id::ZSTD if crate::filter::HAS_RARE_ENCODERS => crate::zstd::encode(filter, &data),
+                #[cfg(feature = "bzip2")]
+                id::BZIP2 if crate::filter::HAS_RARE_ENCODERS => {
+                    crate::bzip2::encode(filter, &data)
+                }
                 id::SHUFFLE => shuffle::encode(filter, &data),
                 id::FLETCHER32 => Ok(fletcher32::append(data.into_owned())),
                 _ => return Err(Error::unsupported(format!("cannot encode {}", filter.label()))),

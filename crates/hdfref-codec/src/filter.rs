@@ -51,7 +51,7 @@ const IMPLEMENTED: [(u16, &str, bool); 13] = [
 ];
 
 /// WebAssembly is downloaded, so it does without the large encoders of zstd and bzip2.
-const HAS_RARE_ENCODERS: bool = !cfg!(target_family = "wasm");
+pub(crate) const HAS_RARE_ENCODERS: bool = !cfg!(target_family = "wasm");
 
 /// Other registered filters, for files that store no name.
 const REGISTERED: [(u16, &str); 14] = [

@@ -19,7 +19,6 @@ impl Context {
 }
 
 /// Levels past the encoder's highest are written at that one.
-#[cfg(not(target_family = "wasm"))]
 pub(crate) fn encode(filter: &crate::Filter, plain: &[u8]) -> Step<Vec<u8>> {
     let level = filter.params.first().map_or(3, |level| level.cast_signed());
     let level = level.clamp(zrip::MIN_LEVEL, zrip::MAX_LEVEL);

@@ -87,7 +87,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether something is mounted or held under `location`.
-    pub fn is_mounted(&self, location: &str) -> bool {
+    pub(crate) fn is_mounted(&self, location: &str) -> bool {
         self.mounts.contains_key(location)
     }
 

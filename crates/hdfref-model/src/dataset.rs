@@ -36,7 +36,7 @@ impl Dataset {
     }
 
     /// Every piece of every array, to change.
-    pub fn pieces_mut(&mut self) -> impl Iterator<Item = &mut Piece> {
+    pub(crate) fn pieces_mut(&mut self) -> impl Iterator<Item = &mut Piece> {
         self.groups
             .iter_mut()
             .flat_map(|group| &mut group.arrays)

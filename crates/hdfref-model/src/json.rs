@@ -66,7 +66,7 @@ pub fn write_text(out: &mut dyn Write, text: &str) -> io::Result<()> {
 }
 
 /// Writes one number. Floats are written in full, so that narrowing them again is exact.
-pub fn write_scalar(out: &mut dyn Write, value: Scalar, style: NonFinite) -> io::Result<()> {
+pub(crate) fn write_scalar(out: &mut dyn Write, value: Scalar, style: NonFinite) -> io::Result<()> {
     let word = match value {
         Scalar::Int(value) => return write!(out, "{value}"),
         Scalar::Float(value) if value.is_finite() => {

@@ -11,7 +11,7 @@ pub struct Address(pub u64);
 impl Address {
     /// The place `bytes` further on. An overflow gives a place that no file has.
     #[inline]
-    pub fn plus(self, bytes: u64) -> Self {
+    pub(crate) fn plus(self, bytes: u64) -> Self {
         Self(self.0.saturating_add(bytes))
     }
 

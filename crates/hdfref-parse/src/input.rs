@@ -58,7 +58,7 @@ impl<'a> Input<'a> {
 
     /// The next `count` bytes, which are padded to a multiple of `unit`.
     #[inline]
-    pub fn take_padded(&mut self, count: u64, unit: u64) -> Result<&'a [u8]> {
+    pub(crate) fn take_padded(&mut self, count: u64, unit: u64) -> Result<&'a [u8]> {
         let bytes = self.take(count)?;
         self.skip(
             count.checked_next_multiple_of(unit).ok_or_else(overflow)?.saturating_sub(count),
@@ -130,7 +130,7 @@ impl<'a> Input<'a> {
     }
 
     /// A string, without the zero byte that ends it.
-    pub fn c_string(&mut self) -> Result<&'a [u8]> {
+    pub(crate) fn c_string(&mut self) -> Result<&'a [u8]> {
         let text = self.take(until_nul(self.rest).len())?;
         self.skip(1).map(|()| text)
     }

@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
 
     /// Fails unless the file holds all of `span`.
     #[inline]
-    pub fn check_within(&self, span: Span) -> Result<()> {
+    pub(crate) fn check_within(&self, span: Span) -> Result<()> {
         span.check_within(self.size)
     }
 

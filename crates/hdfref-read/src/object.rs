@@ -262,12 +262,8 @@ impl Object {
         if node.address == node.file.root && *self.path == *b"/" {
             node.file.home.learn_paths(&found);
         }
-        let (mut found, mut entries) = (found.into_iter(), Vec::new());
-        while found.len() > 0 {
-            let complete = |found| Entry::complete(&context, found, with_attributes);
-            let batch: Vec<_> = found.by_ref().take(WINDOW).map(complete).collect();
-            entries.append(&mut job.workers.try_join(WINDOW, batch).await?);
-        }
+        let complete = |found| Entry::complete(&context, found, with_attributes);
+        let entries = job.workers.try_join(WINDOW, found.into_iter().map(complete)).await?;
         context.reader.charge(0).map(|()| entries)
     }
 

@@ -17,7 +17,7 @@ pub(super) fn relay(
     workers: &Workers,
     out: &mut (dyn Write + Send),
     sections: usize,
-    make: &(dyn Fn(usize, &mut Leg<'_>) -> Result<u64> + Sync),
+    make: &(dyn Fn(usize, &mut Leg<'_, '_>) -> Result<u64> + Sync),
 ) -> Result<u64> {
     let stream = Mutex::new(Stream { out, turn: 0, count: 0, failure: None });
     let (baton, started) = (Baton { stream, passed: Condvar::new() }, AtomicUsize::new(0));
@@ -50,14 +50,6 @@ struct Baton<'o> {
     passed: Condvar,
 }
 
-/// What a [`Leg`] needs of the baton, without the lifetime of its output.
-trait Turns {
-    /// Waits for the turn of section `number`, and moves `text` to the stream.
-    fn write(&self, number: usize, text: &mut Vec<u8>);
-    /// Ends that turn.
-    fn pass(&self, number: usize);
-}
-
 impl<'o> Baton<'o> {
     fn wait(&self, number: usize) -> MutexGuard<'_, Stream<'o>> {
         let stream = self.stream.lock().unwrap_or_else(PoisonError::into_inner);
@@ -75,9 +67,8 @@ impl<'o> Baton<'o> {
         }
         stream.failure.is_none()
     }
-}
 
-impl Turns for Baton<'_> {
+    /// Waits for the turn of section `number`, and moves `text` to the stream.
     fn write(&self, number: usize, text: &mut Vec<u8>) {
         let mut stream = self.wait(number);
         if stream.failure.is_none() {
@@ -86,6 +77,7 @@ impl Turns for Baton<'_> {
         text.clear();
     }
 
+    /// Ends that turn.
     fn pass(&self, number: usize) {
         self.wait(number).turn = number.saturating_add(1);
         self.passed.notify_all();
@@ -93,14 +85,14 @@ impl Turns for Baton<'_> {
 }
 
 /// One section's share of the stream. Dropping it passes the turn on, so no failure blocks the rest.
-pub(super) struct Leg<'l> {
+pub(super) struct Leg<'l, 'o> {
     /// What is not written yet.
     pub(super) text: &'l mut Vec<u8>,
     number: usize,
-    baton: &'l dyn Turns,
+    baton: &'l Baton<'o>,
 }
 
-impl Leg<'_> {
+impl Leg<'_, '_> {
     /// Writes the text if it has grown long.
     #[inline]
     pub(super) fn keep_short(&mut self) {
@@ -110,7 +102,7 @@ impl Leg<'_> {
     }
 }
 
-impl Drop for Leg<'_> {
+impl Drop for Leg<'_, '_> {
     fn drop(&mut self) {
         self.baton.pass(self.number);
     }

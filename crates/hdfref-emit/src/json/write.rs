@@ -52,11 +52,11 @@ impl Plan<'_> {
 }
 
 /// Writes one section. It keeps the first failure, so that the loop over chunks has none to check.
-struct Writer<'a, 'l> {
+struct Writer<'a, 'l, 'o> {
     plan: &'a Plan<'a>,
     sidecar: Option<&'a Arc<Source>>,
     templates: &'a Map<String, Value>,
-    leg: &'a mut Leg<'l>,
+    leg: &'a mut Leg<'l, 'o>,
     failure: Option<io::Error>,
     chunks: u64,
     /// The file of the last reference, and its text from the key's end to the offset.
@@ -64,7 +64,7 @@ struct Writer<'a, 'l> {
     source_text: Vec<u8>,
 }
 
-impl Writer<'_, '_> {
+impl Writer<'_, '_, '_> {
     fn stretch(&mut self, stretch: &Stretch<'_>) -> Result<()> {
         let plan = self.plan;
         match stretch {

@@ -68,7 +68,7 @@ impl Axis {
     }
 
     /// The cell that holds `element`.
-    pub fn cell_at(&self, element: u64) -> u64 {
+    pub(crate) fn cell_at(&self, element: u64) -> u64 {
         self.run_where(|run| run.start <= element).map_or(0, |run| {
             run.first.saturating_add(
                 element.saturating_sub(run.start).checked_div(run.size).unwrap_or(0),
@@ -77,7 +77,7 @@ impl Axis {
     }
 
     /// The run that `cell` is in.
-    pub fn run_of(&self, cell: u64) -> Option<Run> {
+    pub(crate) fn run_of(&self, cell: u64) -> Option<Run> {
         self.run_where(|run| run.first <= cell).copied()
     }
 
@@ -92,7 +92,7 @@ impl Axis {
     }
 
     /// The cells that hold part of `elements`, which is not empty.
-    pub fn cells_over(&self, elements: &Range<u64>) -> Range<u64> {
+    pub(crate) fn cells_over(&self, elements: &Range<u64>) -> Range<u64> {
         self.cell_at(elements.start)..self.cell_at(elements.end.saturating_sub(1)).saturating_add(1)
     }
 
@@ -129,7 +129,7 @@ impl Grid {
     }
 
     /// Whether every cell has the same shape.
-    pub fn is_regular(&self) -> bool {
+    pub(crate) fn is_regular(&self) -> bool {
         self.axes.iter().all(|axis| axis.runs.len() <= 1)
     }
 

@@ -67,7 +67,7 @@ impl<'a> Transfers<'a> {
     /// Makes all transfers, and tells `spent` of each file once its last is done.
     pub(super) async fn run(&self, out: &Output<'_>, spent: Option<fn(&Source)>) -> Result<()> {
         let mut left: HashMap<&str, AtomicUsize> = HashMap::new();
-        for source in self.0.iter().filter_map(|transfer| transfer.place.source()) {
+        for source in self.0.iter().filter_map(|transfer| spent.and(transfer.place.source())) {
             *left.entry(&source.location).or_default().get_mut() += 1;
         }
         let run = async |transfer: &Transfer<'_>| {
