@@ -1,16 +1,13 @@
-"""Time the Python package and `pack` beside their peers: `python.py [ROW...] [--scale FRACTION]`.
+"""Time the Python package and `pack` beside their peers: `cargo xtask wheel bench [ROW...]`.
 
-It needs the wheel and tests/requirements.txt, and async-hdf5 for that peer. Each contender runs
-`--runs` times, its best time counts, and its result must equal hdfref's. Files are in the page
-cache, and the time of a writer includes flushing its output to disk.
+Each contender runs `--runs` times, its best time counts, and its result must equal hdfref's. Files
+are in the page cache, and the time of a writer includes flushing its output to disk.
 """
 
 import argparse
 import asyncio
-import importlib.util
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,6 +20,7 @@ import h5py
 import hdfref
 import numpy as np
 import xarray as xr
+from async_hdf5.virtualizarr import open_virtual_hdf5
 from hdfref.virtualizarr import Parser
 from obspec_utils.registry import ObjectStoreRegistry
 from obstore.store import LocalStore
@@ -97,15 +95,10 @@ def parser(bench: Bench) -> None:
     contenders = {
         "hdfref": lambda: Parser()(url, registry),
         "VirtualiZarr": lambda: HDFParser()(url, registry),
-    }
-    if importlib.util.find_spec("async_hdf5"):
-        from async_hdf5.virtualizarr import open_virtual_hdf5
-
-        contenders["async-hdf5"] = lambda: asyncio.run(
+        "async-hdf5": lambda: asyncio.run(
             open_virtual_hdf5(str(path).lstrip("/"), store=LocalStore("/"), url=url)
-        )
-    else:
-        print("parser: async-hdf5 is not installed", file=sys.stderr)
+        ),
+    }
     ours, *others = (
         store.to_virtual_dataset(loadable_variables=[]).t.data.manifest
         for store in bench.race("parser", contenders).values()

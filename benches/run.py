@@ -37,19 +37,18 @@ def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
 
 
 def main() -> None:
-    if not ACCEPTANCE.is_dir():
-        sys.exit(f"the workloads and the Python peers' drivers are not in {ACCEPTANCE}")
     sys.path.append(str(ACCEPTANCE))
     os.environ.update(NO_PROXY="127.0.0.1", no_proxy="127.0.0.1", AWS_EC2_METADATA_DISABLED="true")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=", ".join(rows(Path())))
     parser.add_argument("--dir", type=Path, default=Path(tempfile.gettempdir(), "hdfref-workloads"))
+    parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="where to record")
     options = parser.parse_args()
     known = rows(options.dir.resolve())
     if unknown := set(options.rows) - set(known):
         parser.error(f"the rows are {', '.join(known)}, not {', '.join(unknown)}")
     for name in options.rows or known:
-        report.record(known[name](), ROOT / "docs")
+        report.record(known[name](), options.docs)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Every command in the README and the manual runs. Those for S3 and HTTP run against MinIO."""
 
-import json
 import os
 import re
 import subprocess
@@ -32,7 +31,7 @@ def shell(hdfref, tmp_path, monkeypatch):
 
     def run(script, env=os.environ, status=0):
         script = script.replace("cargo run --release --", "hdfref")
-        # The other cargo commands are what runs this test.
+        # documented_chores.py runs cargo itself.
         script = re.sub(r"(?m)^cargo .*", "", script)
         script = f'set -euo pipefail; hdfref() {{ "{hdfref.path}" "$@"; }}\n{script}'
         command = ["bash", "-c", script]
@@ -81,10 +80,7 @@ def test_commands_for_s3_and_http(shell, samples, tmp_path):
         for day in (samples / "days").iterdir():
             minio.files.pipe_file(f"bucket/run/january/{day.name}", day.read_bytes())
         minio.files.pipe_file("bucket/data/granule.h5", (samples / "days/day_1.nc").read_bytes())
-        grant = {"Effect": "Allow", "Principal": "*", "Action": ["s3:GetObject", "s3:ListBucket"]}
-        statement = grant | {"Resource": ["arn:aws:s3:::bucket", "arn:aws:s3:::bucket/*"]}
-        policy = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
-        minio.files.call_s3("put_bucket_policy", Bucket="bucket", Policy=policy)
+        minio.allow_anyone("bucket", "s3:GetObject", "s3:ListBucket")
         [commands] = blocks(page, "console")
         script = commands.replace("$ ", "").replace("https://example.org", f"{minio.url}/bucket")
         assert "tas" in shell(script, minio.environment()).stdout

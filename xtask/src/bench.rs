@@ -1,18 +1,29 @@
 //! Builds hdfref and its Rust peers, and runs the benchmarks.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::shell::{Run, cargo, target};
+use crate::shell::{Run, cargo, root, target};
 use crate::test::release_binary;
 use crate::tools::{self, python};
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
+    let shared = root().join("../shared/acceptance");
+    ensure!(
+        shared.is_dir(),
+        "the workloads and the peers' drivers are not in {}",
+        shared.display()
+    );
     let binary = release_binary()?;
     cargo("build --locked --release --manifest-path benches/rust/Cargo.toml --target-dir")
         .arg(target())
         .run()?;
     tools::system("time", "time")?;
-    python("-m pip install --quiet async-hdf5==0.1.0")?.run()?;
+    install_async_hdf5()?;
     let timer = target().join("release/hdfref-bench");
     python("benches/run.py")?.args(args).env("HDFREF", binary).env("HDFREF_BENCH", timer).run()
+}
+
+/// The one Python peer that no test needs.
+pub(crate) fn install_async_hdf5() -> Result<()> {
+    python("-m pip install --quiet async-hdf5==0.1.0")?.run()
 }

@@ -23,19 +23,17 @@ const CRATES: [&str; 10] = [
 /// Crates that the library must not need with its default features off.
 const OPTIONAL: [&str; 5] = ["memmap2", "parquet", "rayon", "rustls", "ureq"];
 
-/// Builds `target/dist` with a cargo `profile`, and gives the binary in it.
-pub(crate) fn build(profile: &str) -> Result<PathBuf> {
+/// Builds `target/dist`, and gives the binary in it.
+pub(crate) fn build() -> Result<PathBuf> {
     let dist = target().join("dist");
     fs::create_dir_all(&dist)?;
     let name = format!("hdfref{}", std::env::consts::EXE_SUFFIX);
     // The flag matters only to the last link, so crates that are built already serve as they are.
-    let mut link =
-        cargo(&format!("rustc --locked --profile {profile} --package hdfref-cli --bin hdfref"));
+    let mut link = cargo("rustc --locked --release --package hdfref-cli --bin hdfref");
     link.args(["--", "-Ctarget-feature=+crt-static", "-Cstrip=symbols"])
         .env("CC", "false")
         .run()?;
-    let built = target().join(if profile == "dev" { "debug" } else { profile });
-    fs::copy(built.join(&name), dist.join(&name))?;
+    fs::copy(target().join("release").join(&name), dist.join(&name))?;
     cargo("run --locked --package hdfref-cli --example manuals --").arg(&dist).run()?;
     for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         fs::copy(root().join(file), dist.join(file))?;
@@ -45,8 +43,7 @@ pub(crate) fn build(profile: &str) -> Result<PathBuf> {
 
 pub(crate) fn test() -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    // Optimising changes nothing of how it is linked, and takes many minutes.
-    let binary = build("dev")?;
+    let binary = build()?;
     if cfg!(target_os = "linux") {
         runs_alone(&binary, &scratch.path().join("root"))?;
     }

@@ -24,7 +24,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
 }
 
 /// Runs the targets over their seeds and regressions, without libFuzzer.
-pub(crate) fn replay() -> Result<()> {
+fn replay() -> Result<()> {
     plain("test --tests", "replay", "").run()
 }
 

@@ -18,11 +18,13 @@ const USAGE: &str = "usage: cargo xtask TASK
   bench [ROW...]
                 hdfref beside its peers
   dist [test]   a static binary with completions and man pages, in target/dist; or its checks
+  docs          runs the cargo, pip and npm commands of the README and the manual
   fuzz [SECONDS [TARGET...] | --coverage | --replay]
                 a campaign and its coverage, or the replay of past findings
   web [PORT | build | test | bench]
                 serves the browser page, or builds, tests or measures it and the npm package
-  wheel         builds the Python wheel, installs it in clean environments, and tests it
+  wheel [bench [ROW...]]
+                builds the Python wheel, and tests it in clean environments or measures it
   lint          formatting, lints, types and licences";
 
 fn main() -> Result<()> {
@@ -33,9 +35,11 @@ fn main() -> Result<()> {
         Some(("web", rest)) => web::serve(rest),
         Some(("lint", [])) => lint::run(),
         Some(("bench", rest)) => bench::run(rest),
-        Some(("dist", [])) => dist::build("release").map(drop),
+        Some(("docs", rest)) => test::docs(rest),
+        Some(("dist", [])) => dist::build().map(drop),
         Some(("dist", [word])) if word == "test" => dist::test(),
         Some(("wheel", [])) => wheel::test(),
+        Some(("wheel", [word, rest @ ..])) if word == "bench" => wheel::bench(rest),
         _ => bail!(USAGE),
     }
 }

@@ -22,18 +22,20 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         let minio = tools::conda("minio", "minio-server")?;
         python("-m pytest --quiet")?.env("HDFREF", &binary).path_first(&minio)?.run()?;
         crate::acceptance::run(&binary)?;
-        crate::fuzz::replay()?;
-        crate::wheel::test()?;
-        crate::web::test()?;
-        crate::dist::test()?;
+        for stage in ["xtask fuzz --replay", "xtask wheel", "xtask web test", "xtask dist test"] {
+            cargo(stage).run()?;
+        }
     }
     Ok(())
 }
 
+/// Runs the documented commands that build and install, apart from the stages above.
+pub(crate) fn docs(args: &[String]) -> Result<()> {
+    python("-m pytest --verbose --durations=0 tests/documented_chores.py")?.args(args).run()
+}
+
 /// Builds the command with no C compiler to be had.
 pub(crate) fn release_binary() -> Result<PathBuf> {
-    // Naming the wheel's crate gives the dependencies its features too, so they are built once.
-    let mut build = cargo("build --locked --release --bins -p hdfref-cli -p hdfref-py");
-    build.env("CC", "false").env("CXX", "false").run()?;
+    cargo("build --locked --release").env("CC", "false").env("CXX", "false").run()?;
     Ok(target().join("release").join(format!("hdfref{}", std::env::consts::EXE_SUFFIX)))
 }

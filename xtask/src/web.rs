@@ -34,7 +34,7 @@ pub(crate) fn serve(args: &[String]) -> Result<()> {
 }
 
 /// Builds and lints the package and the page, and tests them in Node and Chromium.
-pub(crate) fn test() -> Result<()> {
+fn test() -> Result<()> {
     build()?;
     npm("run lint").run()?;
     tools::system("chromium", "chromium")?;

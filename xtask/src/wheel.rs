@@ -1,26 +1,19 @@
-//! Builds the Python wheel, installs it both ways that users do, and tests it.
+//! Builds the Python wheel, and tests or measures it as users install it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
 
 use crate::shell::{Run, cargo, command, root, target};
 use crate::tools::{self, python};
 
-/// Tests the package, built with the profile in `HDFREF_PROFILE` or else `release`.
 pub(crate) fn test() -> Result<()> {
-    let profile = std::env::var("HDFREF_PROFILE").unwrap_or_else(|_| "release".into());
-    let scratch = tools::folder()?.join(format!("wheel-{}", std::process::id()));
-    fs::create_dir_all(&scratch)?;
-    let outcome = test_in(&scratch, &profile);
-    fs::remove_dir_all(&scratch)?;
-    outcome
-}
-
-fn test_in(scratch: &Path, profile: &str) -> Result<()> {
-    let wheel = build(&scratch.join("dist"), profile)?;
+    let scratch = scratch()?;
+    let scratch = scratch.path();
+    let wheel = build(&scratch.join("dist"))?;
     let from_wheel = Environment::new(scratch.join("from-wheel"))?;
     from_wheel.install()?.arg(format!("{}[xarray]", wheel.display())).run()?;
     from_wheel.run_main_job()?;
@@ -32,7 +25,7 @@ fn test_in(scratch: &Path, profile: &str) -> Result<()> {
     }
 
     let from_git = Environment::new(scratch.join("from-git"))?;
-    let settings = format!("build-args=--profile {profile} {}", unoptimised(profile)?);
+    let settings = format!("build-args={}", unoptimised()?);
     let clone = scratch.join("repository");
     commit_checkout(&clone)?;
     let requirement = format!("hdfref[xarray] @ git+file://{}", clone.display());
@@ -40,26 +33,42 @@ fn test_in(scratch: &Path, profile: &str) -> Result<()> {
     from_git.run_main_job()
 }
 
+/// Runs benches/python.py with `args`.
+pub(crate) fn bench(args: &[String]) -> Result<()> {
+    let scratch = scratch()?;
+    let wheel = build(&scratch.path().join("dist"))?;
+    let environment = Environment::new(scratch.path().join("bench"))?;
+    environment.install()?.arg("--no-deps").arg(wheel).run()?;
+    environment.add_packages_of_tests()?;
+    crate::bench::install_async_hdf5()?;
+    environment.python("").arg(root().join("benches/python.py")).args(args).run()
+}
+
+fn scratch() -> Result<TempDir> {
+    fs::create_dir_all(tools::folder()?)?;
+    Ok(TempDir::with_prefix_in("wheel-", tools::folder()?)?)
+}
+
 fn tests() -> PathBuf {
     root().join("crates/hdfref-py/tests")
 }
 
 /// The wheel, built into `folder` with no C compiler to be had.
-fn build(folder: &Path, profile: &str) -> Result<PathBuf> {
-    let mut maturin = python("-m maturin build --strip --profile")?;
-    maturin.arg(profile).arg("--out").arg(folder).env("CC", "false").env("CXX", "false").run()?;
+fn build(folder: &Path) -> Result<PathBuf> {
+    let mut maturin = python("-m maturin build --strip --release --out")?;
+    maturin.arg(folder).env("CC", "false").env("CXX", "false").run()?;
     Ok(fs::read_dir(folder)?.next().context("maturin made no wheel")??.path())
 }
 
 /// Cargo's flags to leave unoptimised what a clone has to compile again: our own crates and PyO3.
 /// So it does that quickly, reuses the other crates, and overwrites nothing of the real build.
-fn unoptimised(profile: &str) -> Result<String> {
+fn unoptimised() -> Result<String> {
     let tree = cargo("tree --locked --package hdfref-py --edges normal --prefix none").read()?;
     let mut names: Vec<&str> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
     names.retain(|name| name.starts_with("hdfref") || ["pyo3", "pyo3-ffi"].contains(name));
     names.sort_unstable();
     names.dedup();
-    let flag = |name: &&str| format!("--config profile.{profile}.package.{name}.opt-level=0");
+    let flag = |name: &&str| format!("--config profile.release.package.{name}.opt-level=0");
     Ok(names.iter().map(flag).collect::<Vec<_>>().join(" "))
 }
 
