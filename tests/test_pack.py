@@ -249,6 +249,14 @@ def test_netcdf4_appends_as_it_does_to_the_input(pack, rich):
     assert through_netcdf4(packed) == through_netcdf4(rich)
 
 
+@pytest.mark.parametrize("route", ["files", "set"])
+def test_a_gap_in_a_rebased_coordinate_is_masked(hdfref, pack, samples, tmp_path, route):
+    hdfref("combine", samples / "years", "-o", refs := tmp_path / "years.json")
+    with netCDF4.Dataset(pack(refs if route == "set" else samples / "years"), "a") as file:
+        file["time"][1097] = 1097
+        assert file["time"][1095:].tolist() == [1095, None, 1097]
+
+
 def test_libhdf5_adds_to_and_takes_from_dense_storage(pack, crowded):
     def edited(path):
         with h5py.File(path, "a") as file:

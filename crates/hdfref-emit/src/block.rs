@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::lower::Layout;
-use crate::zarr::{FILL_VALUE, attributes, dtype, fill};
+use crate::zarr::{FILL_VALUE, Version, attributes, dtype, fill};
 
 const VERSION: u64 = 1;
 
@@ -60,6 +60,9 @@ pub(crate) struct Node {
     /// `[type, value]` of a `_FillValue` that is not one element of the array, or `[]` for none.
     #[serde(skip_serializing_if = "Option::is_none")]
     mask: Option<Vec<Value>>,
+    /// What the sources hold where nothing is written, unless `fill_value` or the mask says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unwritten: Option<Value>,
 }
 
 impl Block {
@@ -132,7 +135,14 @@ impl Node {
             type_name: array.type_name.clone(),
             attributes,
             mask,
+            unwritten: (layout.unwritten.as_ref().and_then(|it| it.elements().next()))
+                .map(|element| fill::describe(element, Version::V2)),
         }
+    }
+
+    /// What an array of `dtype` held where nothing was written, if that is recorded.
+    pub(crate) fn unwritten(&self, dtype: &DataType) -> Option<Values> {
+        fill::parse(self.unwritten.as_ref()?, dtype)
     }
 
     /// The array's own type, if it lies in memory as `stored` does.

@@ -108,14 +108,13 @@ impl<'a> Plan<'a> {
         let lower_one = |(group, array): (&'a Group, &'a Array)| {
             let lowered = || {
                 let array = dtype::with_type_as_axes(array)?;
-                let fill =
-                    fill::of_missing_chunks(&array, &dtype::expressible(&array.dtype)?, version)?;
-                Ok(Planned {
-                    group,
-                    layout: Layout::choose(&array, fill, &target)?,
-                    array,
-                    copies: Copies::default(),
-                })
+                let usual = Layout::usual_fill(&array, &dtype::expressible(&array.dtype)?)?;
+                let fill = fill::of_missing_chunks(&array, &usual, version)?;
+                let is_lost =
+                    usual != fill && usual.as_scalar().is_some() && array.mask().is_none();
+                let unwritten = is_lost.then_some(usual);
+                let layout = Layout { unwritten, ..Layout::choose(&array, fill, &target)? };
+                Ok(Planned { group, layout, array, copies: Copies::default() })
             };
             lowered().map_err(|error| locate(error, dataset, group, array))
         };

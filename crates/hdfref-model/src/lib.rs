@@ -14,6 +14,7 @@ mod datatype;
 pub mod foreign;
 pub mod grid;
 pub mod json;
+mod netcdf_fill;
 mod number;
 pub mod numpy;
 mod piece;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use hdfref_io::Job;
-use hdfref_model::{Array, Attribute, Attributes, Chunks, Dimension, Group, Values};
+use hdfref_model::{Array, Attribute, Attributes, Chunks, Dimension, Group, Values, grid};
 use hdfref_parse::Result;
 use hdfref_parse::internal::{Budget, Limits, Locate};
 use serde_json::{Map, Value};
@@ -181,6 +181,11 @@ impl Tree {
             mask = mask.and_then(|mask| mask.cast(&dtype).ok());
             encoding.fill.dtype = dtype.clone();
             encoding.dtype = dtype;
+        }
+        // A chunk that is missing has to read as it does for Zarr.
+        let is_complete = grid::element_count(&grid.counts()).ok() == Some(chunks.len() as u64);
+        if let Some(unwritten) = node.unwritten(&encoding.dtype).filter(|_| is_complete) {
+            encoding.fill = unwritten;
         }
         let mut attributes = self.attributes(job, key, &attributes);
         if let Some(mask) = node.mask(mask) {

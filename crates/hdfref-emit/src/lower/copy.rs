@@ -170,7 +170,7 @@ impl Layout {
         if values.shape == shape {
             return Ok(values);
         }
-        let mut padded = self.fill.repeated(&shape)?;
+        let mut padded = self.unwritten.as_ref().unwrap_or(&self.fill).repeated(&shape)?;
         padded.paste(&vec![0; shape.len()], &values)?;
         Ok(padded)
     }

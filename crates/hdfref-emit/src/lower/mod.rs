@@ -43,6 +43,10 @@ pub struct Layout {
     pub filters: Vec<Filter>,
     /// What readers give for a chunk that has no bytes.
     pub fill: Values,
+    /// What the sources hold where nothing is written, if readers will give another value.
+    ///
+    /// It pads the copied cells, since that shows once a packed array grows.
+    pub unwritten: Option<Values>,
     /// Whether nothing at all is referenced.
     pub is_copied: bool,
     /// Whether it is copied for being small or a joined coordinate, which no cap counts.
@@ -64,6 +68,7 @@ impl Layout {
             grid,
             filters: Vec::new(),
             fill,
+            unwritten: None,
             is_copied: true,
             is_inlined: false,
             cost: Cost::default(),
@@ -101,7 +106,9 @@ impl Layout {
         let fill = stored
             .max_by_key(unwritten)
             .and_then(|piece| piece.encoding.present(piece.encoding.fill.clone(), dtype).ok());
-        fill.or_else(|| array.mask()?.cast(dtype).ok())
+        // netCDF4 masks a byte's default only where the file states it, so that is never made up.
+        let default = || if dtype.size() > 1 { array.netcdf_fill().ok() } else { array.mask() };
+        fill.or_else(|| default()?.cast(dtype).ok())
             .map_or_else(|| Values::zeroed(dtype.clone(), Vec::new()), Ok)
     }
 

@@ -10,23 +10,17 @@ use hdfref_parse::Result;
 use serde_json::{Map, Value, json};
 
 use super::{FILL_VALUE, Version, attributes};
-use crate::lower::Layout;
 
-/// What readers of `version` will give for the missing chunks of `array`, written as `dtype`.
-pub(crate) fn of_missing_chunks(
-    array: &Array,
-    dtype: &DataType,
-    version: Version,
-) -> Result<Values> {
-    let usual = Layout::usual_fill(array, dtype)?;
-    let is_valid = |fill: &Values| *dtype != DataType::String || fill.as_text().is_some();
+/// What readers of `version` will give for the missing chunks of `array`, whose own hold `usual`.
+pub(crate) fn of_missing_chunks(array: &Array, usual: &Values, version: Version) -> Result<Values> {
+    let is_valid = usual.dtype != DataType::String || usual.as_text().is_some();
     match (version, mask_v2(array)) {
-        (Version::V2, Some(mask)) => mask.cast(dtype),
-        (Version::V2, None) if is_nan(&usual) && array.attributes.get(FILL_VALUE).is_none() => {
-            Ok(usual)
+        (Version::V2, Some(mask)) => mask.cast(&usual.dtype),
+        (Version::V2, None) if is_nan(usual) && array.attributes.get(FILL_VALUE).is_none() => {
+            Ok(usual.clone())
         }
-        (Version::V3, _) if is_valid(&usual) => Ok(usual),
-        _ => Values::zeroed(dtype.clone(), Vec::new()),
+        (Version::V3, _) if is_valid => Ok(usual.clone()),
+        _ => Values::zeroed(usual.dtype.clone(), Vec::new()),
     }
 }
 

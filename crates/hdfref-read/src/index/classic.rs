@@ -8,7 +8,7 @@ use hdfref_parse::internal::netcdf3::{self, Variable};
 use hdfref_parse::internal::{Budget, Locate, try_join_all};
 use hdfref_parse::{Error, Result};
 
-use super::{IndexOptions, attributes, tail};
+use super::{IndexOptions, attributes};
 use crate::file::Classic;
 use crate::{classic, text};
 
@@ -71,7 +71,7 @@ async fn array(
         array.pieces = vec![Piece::computed(values.in_object(&array.name)?)];
     }
     // Every element is stored, but the same variable of a NetCDF-4 file would have this fill value.
-    let fill = tail::netcdf_fill(&array)?;
+    let fill = array.netcdf_fill()?;
     array
         .pieces
         .iter_mut()

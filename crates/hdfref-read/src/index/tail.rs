@@ -2,37 +2,8 @@
 
 use std::sync::Arc;
 
-use hdfref_model::{
-    Array, Chunk, ChunksBuilder, DataType, NumberKind, Piece, Scalar, Values, grid,
-};
+use hdfref_model::{Array, Chunk, ChunksBuilder, Piece, Values, grid};
 use hdfref_parse::{Error, Result};
-
-/// netCDF's fill value for both floating-point types: 15 times 2 to the 119th.
-const FLOAT_FILL: f64 = 9.969_209_968_386_869e36;
-
-/// The `_FillValue` of `array`, or else netCDF's default for its type.
-pub(super) fn netcdf_fill(array: &Array) -> Result<Values> {
-    if let Some(mask) = array.mask() {
-        return Ok(mask);
-    }
-    let mut fill = Values::zeroed(array.dtype.clone(), Vec::new())?;
-    if let DataType::Number(number) = array.dtype {
-        let default = match (number.kind(), number.size()) {
-            (NumberKind::Float, _) => Scalar::Float(FLOAT_FILL),
-            (NumberKind::Signed, 1) => Scalar::Int(-127),
-            (NumberKind::Signed, 2) => Scalar::Int(-32_767),
-            (NumberKind::Signed, 4) => Scalar::Int(-2_147_483_647),
-            (NumberKind::Signed, _) => Scalar::Int(-9_223_372_036_854_775_806),
-            (NumberKind::Unsigned, 1) => Scalar::Int(255),
-            (NumberKind::Unsigned, 2) => Scalar::Int(65_535),
-            (NumberKind::Unsigned, 4) => Scalar::Int(4_294_967_295),
-            (NumberKind::Unsigned, _) => Scalar::Int(18_446_744_073_709_551_614),
-        };
-        // netCDF has no half float, so that one keeps its zero.
-        let _ = number.write(default, &mut fill.bytes);
-    }
-    Ok(fill)
-}
 
 /// Lengthens `array` to `shape`.
 pub(super) fn extend(
@@ -43,7 +14,7 @@ pub(super) fn extend(
 ) -> Result<()> {
     let stored =
         array.pieces.first().map(|piece| &piece.encoding.fill).filter(|it| it.dtype == array.dtype);
-    let fill = stored.filter(|_| has_fill).cloned().map_or_else(|| netcdf_fill(array), Ok)?;
+    let fill = stored.filter(|_| has_fill).cloned().map_or_else(|| array.netcdf_fill(), Ok)?;
     match &mut array.pieces[..] {
         [piece] if piece.shape.contains(&0) => {
             Arc::make_mut(&mut piece.encoding).fill = fill;
