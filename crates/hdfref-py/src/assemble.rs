@@ -76,7 +76,7 @@ impl Part {
     }
 }
 
-/// An `hdfref._netcdf.Stored`.
+/// An `hdfref._storage.Stored`.
 #[derive(FromPyObject)]
 pub(crate) struct Stored {
     name: String,
