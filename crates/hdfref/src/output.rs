@@ -78,6 +78,7 @@ impl Destination {
     }
 
     /// The same for a folder, which replaces only an empty folder or one that holds `marker`.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Parquet is a folder"))]
     pub(crate) fn write_folder<T>(
         &self,
         marker: &str,
