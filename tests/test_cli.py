@@ -68,11 +68,13 @@ def test_lists_globs_and_folders_name_the_same_inputs(hdfref, samples, tmp_path)
     )
 
 
-@pytest.mark.parametrize("command", [["index"], ["pack"], ["read", "tas"]])
-def test_an_output_that_is_the_input_is_refused(hdfref, samples, tmp_path, command):
-    path = Path(shutil.copy(samples / "days/day_1.nc", tmp_path / "data.json"))
-    (tmp_path / "link.json").symlink_to(path)
-    said = hdfref.fails(command[0], path, *command[1:], "-o", tmp_path / "link.json")
+@pytest.mark.parametrize(
+    ("command", "ending"), [(["index"], "json"), (["pack"], "nc"), (["read", "tas"], "npy")]
+)
+def test_an_output_that_is_the_input_is_refused(hdfref, samples, tmp_path, command, ending):
+    path = Path(shutil.copy(samples / "days/day_1.nc", tmp_path / f"data.{ending}"))
+    (link := tmp_path / f"link.{ending}").symlink_to(path)
+    said = hdfref.fails(command[0], path, *command[1:], "-o", link)
     assert "overwrite" in said
     assert path.read_bytes() == (samples / "days/day_1.nc").read_bytes()
 
@@ -85,20 +87,22 @@ def test_a_folder_that_is_no_set_is_not_replaced(hdfref, samples, tmp_path):
 
 
 @pytest.mark.parametrize("killed", [False, True])
-@pytest.mark.parametrize("command", ["combine", "pack"])
+@pytest.mark.parametrize(("command", "name"), [("combine", "out.json"), ("pack", "out.nc")])
 def test_a_full_disk_or_a_kill_leaves_the_output_as_it_was(
-    hdfref, samples, tmp_path, command, killed
+    hdfref, samples, tmp_path, command, name, killed
 ):
     def little_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL if killed else signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    (out := tmp_path / "out.json").write_text("earlier")
+    (out := tmp_path / name).write_text("earlier")
     status = -signal.SIGXFSZ if killed else 1
     done = hdfref(command, samples / "days", "-o", out, status=status, preexec_fn=little_room)
     assert out.read_text() == "earlier"
-    assert killed or ("out.json" in done.stderr and list(tmp_path.iterdir()) == [out])
+    if not killed:
+        assert name in done.stderr and "too large" in done.stderr
+        assert list(tmp_path.iterdir()) == [out]
 
 
 def test_a_closed_pipe_is_no_error(hdfref, cubes):
