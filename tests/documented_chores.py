@@ -68,7 +68,7 @@ def main_job(command, _):
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:
         Path(folder, "testdata").symlink_to(ROOT / "testdata")
         run(command, folder)
-        combined = xr.load_dataset(Path(folder, "all.json"), engine="kerchunk")
+        combined = xr.load_dataset(f"{folder}/all.json", engine="kerchunk")
     days = xr.open_mfdataset(sorted(ROOT.glob("testdata/samples/days/*.nc")), engine="netcdf4")
     xr.testing.assert_equal(combined, days)
 
