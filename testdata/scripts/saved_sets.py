@@ -19,7 +19,8 @@ def write(path: Path, steps: range) -> None:
     """One of each thing that Zarr's metadata loses."""
     time = np.array(steps)
     with netCDF4.Dataset(path, "w") as nc:
-        nc.setncatts({"gain": np.float32(0.1), "range": np.int8([1, 2]), "names": ["a", "b"]})
+        nc.setncatts({"gain": np.float32(0.1), "range": np.array([1, 2], "i1")})
+        nc.setncattr("names", ["a", "b"])
         nc.createDimension("time", None)
         nc.createDimension("x", 3)
         nc.createVariable("time", "i4", ("time",))[:] = time
