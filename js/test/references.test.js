@@ -80,7 +80,10 @@ test("an array whose encoder is missing is copied whole, with deflate", async ()
   const options = { concat: "phony_dim_0", keep: ["zstd"], inlineBelow: 0, zarr: 2 };
   const refs = refsOf(await combine(twins, options));
   const { shape, chunks, compressor, filters } = metadata(refs["zstd/.zarray"]);
-  assert.deepEqual([...filters, compressor].flatMap((it) => it?.id ?? []), ["shuffle", "zlib"]);
+  assert.deepEqual(
+    [...filters, compressor].flatMap((it) => it?.id ?? []),
+    ["shuffle", "zlib"],
+  );
   const values = Array.from({ length: shape[0] }, (_, at) => {
     const inline = refs[`zstd/${Math.floor(at / chunks[0])}`].replace("base64:", "");
     return zlib.inflateSync(Buffer.from(inline, "base64"))[at % chunks[0]];
