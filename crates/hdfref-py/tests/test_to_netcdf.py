@@ -84,3 +84,47 @@ def test_refusals(tmp_path):
     with pytest.raises(hdfref.ArgumentError, match="a/b"):
         hdfref.to_netcdf(varied().rename(plain="a/b"), tmp_path / "a.nc")
     assert not list(tmp_path.iterdir())
+
+
+SECONDS = {"dtype": "i4", "units": "seconds since 1970-01-01"}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("shape", [(), (2,)])
+@pytest.mark.parametrize(
+    ("encoding", "fits", "does_not"),
+    [
+        ({"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}, 16383.5, 16384.0),
+        ({"dtype": "u1", "add_offset": 10.0, "missing_value": 255}, 10.0, 9.0),
+        ({"dtype": "i1", "_Unsigned": "true", "_FillValue": -1}, 200.0, -2.0),
+        ({"dtype": "i1", "_FillValue": -1}, np.nan, np.inf),
+        ({"dtype": "i4"}, 1.0, np.nan),
+        ({"dtype": "i1"}, -128, 128),
+        (SECONDS, np.datetime64("2038-01-01", "ns"), np.datetime64("2039-01-01", "ns")),
+    ],
+)
+def test_no_value_wraps_around(tmp_path, encoding, fits, does_not, shape, lazy):
+    def write(value):
+        dataset = xr.Dataset({"v": (["x"] * len(shape), np.full(shape, value), {}, encoding)})
+        hdfref.to_netcdf(dataset.chunk(1) if lazy else dataset, tmp_path / "out.nc")
+
+    write(fits)
+    with pytest.raises(hdfref.UnsupportedError, match="v: some values do not fit"):
+        write(does_not)
+    with xr.open_dataset(tmp_path / "out.nc", engine="netcdf4") as kept:
+        assert kept.v.encoding["dtype"] == encoding["dtype"]
+        np.testing.assert_array_equal(kept.v, np.full(shape, fits))
+
+
+def test_each_block_is_computed_once(tmp_path):
+    computed = []
+
+    def block(values):
+        computed.append(values)
+        return values
+
+    values = da.arange(6.0, chunks=2).map_blocks(block, meta=np.empty(0))
+    encoding = {"v": {"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}}
+    hdfref.to_netcdf(xr.Dataset({"v": ("x", values)}), tmp_path / "out.nc", encoding=encoding)
+    assert len(computed) == 3

@@ -10,7 +10,7 @@ from xarray import conventions
 from xarray.backends.common import WritableCFDataStore
 from xarray.coding import strings
 
-from hdfref import _native, _options, _parts
+from hdfref import _native, _options, _overflow, _parts
 from hdfref._array import DEFLATE, FLETCHER32, SHUFFLE
 from hdfref._errors import ArgumentError, UnsupportedError
 
@@ -79,10 +79,10 @@ def store(
     if unlimited_dims is None:
         unlimited = _options.names(dataset.encoding.get("unlimited_dims"))
 
-    variables, attributes = conventions.encode_dataset_coordinates(dataset)
+    decoded, attributes = conventions.encode_dataset_coordinates(dataset)
     for name, given in encoding.items():
-        variables[name].encoding = dict(given)
-    variables, attributes = Encoder().encode(variables, attributes)
+        decoded[name].encoding = dict(given)
+    variables, attributes = Encoder().encode(decoded, attributes)
     for name in encoding:
         _check_encoding(name, variables[name].encoding)
     sizes = {name: size for it in variables.values() for name, size in it.sizes.items()}
@@ -90,11 +90,16 @@ def store(
     root = _attributes("the dataset", attributes), dimensions
 
     stored = [_stored(_name(name), it, folder, unlimited) for name, it in variables.items()]
-    if lazy := [it for it in stored if not isinstance(it.parts, list)]:
+    overflows = {name: _overflow.find(decoded[name], it) for name, it in variables.items()}
+    if any(it.chunks is not None for it in variables.values()):
         import dask
 
-        for variable, parts in zip(lazy, dask.compute(*(it.parts for it in lazy)), strict=True):
+        # Together, so that each block is computed once.
+        lazy = [it for it in stored if not isinstance(it.parts, list)]
+        computed, overflows = dask.compute([it.parts for it in lazy], overflows)
+        for variable, parts in zip(lazy, computed, strict=True):
             variable.parts = parts.reshape(-1).tolist()
+    _overflow.refuse(overflows)
     return _native.assemble(root, stored)
 
 
@@ -111,7 +116,8 @@ def _stored(name: str, variable: xr.Variable, folder: str, unlimited: list[str])
     enumeration = (metadata["enum_name"], members) if members else None
     stored = Stored(name, variable.dims, variable.shape, _attributes(name, attributes), enumeration)
     if is_text or not variable.shape:
-        stored.values = _values(variable.to_numpy())
+        # A lazy scalar time is computed in a wider type than it declares.
+        stored.values = _values(np.asarray(variable.to_numpy(), None if is_text else dtype))
         return stored
 
     fill = np.array(DEFAULT_FILLS[dtype.str[1:]] if fill is None else fill, dtype)

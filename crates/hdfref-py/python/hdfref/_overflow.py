@@ -1,0 +1,37 @@
+"""Finds values that an integer encoding cannot hold. xarray wraps them around without a word."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from xarray import conventions
+
+from hdfref._errors import UnsupportedError
+
+SCALES = {"add_offset", "calendar", "scale_factor", "units"}
+MASKS = {"_FillValue", "missing_value"}
+
+
+def find(given: xr.Variable, encoded: xr.Variable) -> Any:
+    """Whether encoding lost a value of `given`: a Dask array, if `given` is one."""
+    applied = {key: value for key, value in encoded.attrs.items() if key not in given.attrs}
+    scales = {key: applied[key] for key in applied.keys() & SCALES}
+    is_unchanged = np.can_cast(given.dtype, encoded.dtype) and not scales
+    is_wide_time = given.dtype.kind in "mMO" and encoded.dtype.itemsize == 8
+    if encoded.dtype.kind not in "iu" or is_unchanged or is_wide_time:
+        return False
+    wide = xr.Variable(given.dims, given.data, encoding=scales | {"dtype": "f8"})
+    exact = conventions.encode_cf_variable(wide).round()
+    kind = {"true": "u", "false": "i"}.get(applied.get("_Unsigned", ""), encoded.dtype.kind)
+    limits = np.iinfo(f"{kind}{encoded.dtype.itemsize}")
+    lost = (exact < float(limits.min)) | (exact > float(limits.max))
+    return (lost if applied.keys() & MASKS else lost | exact.isnull()).any().data
+
+
+def refuse(found: Mapping[Hashable, Any]) -> None:
+    if names := ", ".join(str(name) for name, lost in found.items() if lost):
+        raise UnsupportedError(
+            f"{names}: some values do not fit the integer dtype of the encoding, or are missing "
+            "and it has no _FillValue; change the encoding, or call drop_encoding()"
+        )
