@@ -98,6 +98,8 @@ SECONDS = {"dtype": "i4", "units": "seconds since 1970-01-01"}
         ({"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}, 16383.5, 16384.0),
         ({"dtype": "u1", "add_offset": 10.0, "missing_value": 255}, 10.0, 9.0),
         ({"dtype": "i1", "_Unsigned": "true", "_FillValue": -1}, 200.0, -2.0),
+        ({"dtype": "i4", "_Unsigned": "true", "scale_factor": 2.0}, 8e9, 9e9),
+        ({"dtype": "u1", "_Unsigned": "false"}, -128, 128),
         ({"dtype": "i1", "_FillValue": -1}, np.nan, np.inf),
         ({"dtype": "i4"}, 1.0, np.nan),
         ({"dtype": "i1"}, -128, 128),
@@ -115,6 +117,16 @@ def test_no_value_wraps_around(tmp_path, encoding, fits, does_not, shape, lazy):
     with xr.open_dataset(tmp_path / "out.nc", engine="netcdf4") as kept:
         assert kept.v.encoding["dtype"] == encoding["dtype"]
         np.testing.assert_array_equal(kept.v, np.full(shape, fits))
+
+
+def test_a_missing_time_that_was_not_decoded_stays_missing(tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("x", 2)
+        file.createVariable("age", "i2", ("x",), fill_value=-9).units = "seconds"
+        file["age"][0] = 5
+    hdfref.to_netcdf(xr.load_dataset(tmp_path / "in.nc", engine="netcdf4"), tmp_path / "out.nc")
+    with netCDF4.Dataset(tmp_path / "out.nc") as file:
+        assert file["age"][:].tolist() == [5, None]
 
 
 def test_each_block_is_computed_once(tmp_path):

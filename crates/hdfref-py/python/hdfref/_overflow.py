@@ -13,6 +13,12 @@ SCALES = {"add_offset", "calendar", "scale_factor", "units"}
 MASKS = {"_FillValue", "missing_value"}
 
 
+def meant_type(stored: np.dtype[Any], unsigned: Any) -> np.dtype[Any]:
+    """The integers that `stored` stands for, given the attribute `_Unsigned`."""
+    kind = {"true": "u", "false": "i"}.get(unsigned, stored.kind)
+    return np.dtype(f"{kind}{stored.itemsize}")
+
+
 def find(given: xr.Variable, encoded: xr.Variable) -> Any:
     """Whether encoding lost a value of `given`: a Dask array, if `given` is one."""
     applied = {key: value for key, value in encoded.attrs.items() if key not in given.attrs}
@@ -23,8 +29,10 @@ def find(given: xr.Variable, encoded: xr.Variable) -> Any:
         return False
     wide = xr.Variable(given.dims, given.data, encoding=scales | {"dtype": "f8"})
     exact = conventions.encode_cf_variable(wide).round()
-    kind = {"true": "u", "false": "i"}.get(applied.get("_Unsigned", ""), encoded.dtype.kind)
-    limits = np.iinfo(f"{kind}{encoded.dtype.itemsize}")
+    if given.dtype == np.int64 and "units" in given.attrs:
+        # How xarray marks a missing time that it has not decoded.
+        exact = exact.where(given != np.iinfo(np.int64).min)
+    limits = np.iinfo(meant_type(encoded.dtype, applied.get("_Unsigned")))
     lost = (exact < float(limits.min)) | (exact > float(limits.max))
     return (lost if applied.keys() & MASKS else lost | exact.isnull()).any().data
 

@@ -59,6 +59,23 @@ class Stored:
 
 
 class Encoder(WritableCFDataStore):
+    def encode(self, variables: Any, attributes: Any) -> Any:
+        """As xarray's, which drops `_Unsigned` from a variable that has no fill value."""
+        variables, signs = dict(variables), {}
+        for name, it in variables.items():
+            stored = np.dtype(it.encoding.get("dtype", it.dtype))
+            has_fill = any(it.encoding.get(key) is not None for key in _overflow.MASKS)
+            if "_Unsigned" in it.encoding and stored.kind in "iu" and not has_fill:
+                it = variables[name] = it.copy(deep=False)
+                signs[name] = stored, (sign := it.encoding.pop("_Unsigned"))
+                it.encoding["dtype"] = _overflow.meant_type(stored, sign)
+        variables, attributes = super().encode(variables, attributes)
+        for name, (stored, sign) in signs.items():
+            it = variables[name]
+            variables[name] = it.copy(deep=False, data=it.data.astype(stored))
+            variables[name].attrs["_Unsigned"] = sign
+        return variables, attributes
+
     def encode_variable(self, variable: xr.Variable, name: Any = None) -> xr.Variable:
         variable = strings.EncodedStringCoder(allows_unicode=True).encode(variable, name)
         return strings.CharacterArrayCoder().encode(variable, name)
