@@ -63,14 +63,13 @@ def checks(start):
 
 @checks("cargo run ")
 def main_job(command, _):
+    days = xr.open_mfdataset(sorted(ROOT.glob("testdata/samples/days/*.nc")), engine="netcdf4")
     # Cargo finds the workspace from any folder in it.
     (ROOT / "target").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:
         Path(folder, "testdata").symlink_to(ROOT / "testdata")
         run(command, folder)
-        combined = xr.load_dataset(f"{folder}/all.json", engine="kerchunk")
-    days = xr.open_mfdataset(sorted(ROOT.glob("testdata/samples/days/*.nc")), engine="netcdf4")
-    xr.testing.assert_equal(combined, days)
+        xr.testing.assert_equal(xr.open_dataset(f"{folder}/all.json", engine="kerchunk"), days)
 
 
 @checks("cargo install ")
