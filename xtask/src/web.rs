@@ -79,8 +79,9 @@ fn build() -> Result<()> {
 
 /// Compiles the module of one `feature`, and gives its path. `compiler` is a folder of programs.
 fn compile(feature: &str, compiler: Option<&Path>) -> Result<PathBuf> {
-    // A folder of its own, because the compiler may not be the one that builds the rest.
-    let folder = target().join("wasm-build");
+    // A folder of its own: the compiler may not be the one that builds the rest, and the modules
+    // have one file name, so in a shared folder each would make the other stale.
+    let folder = target().join("wasm-build").join(feature);
     let mut build = cargo("rustc --locked --package hdfref-wasm --crate-type cdylib");
     if let Some(folder) = compiler {
         build.path_first(folder)?;
