@@ -96,6 +96,9 @@ SECONDS = {"dtype": "i4", "units": "seconds since 1970-01-01"}
     ("encoding", "fits", "does_not"),
     [
         ({"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}, 16383.5, 16384.0),
+        ({"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}, np.nan, -0.5),
+        ({"dtype": "u1", "add_offset": 10.0, "missing_value": 255}, 264.0, 265.0),
+        ({"dtype": "i1", "_Unsigned": "true", "scale_factor": 2.0, "_FillValue": -1}, 508.0, 510.0),
         ({"dtype": "u1", "add_offset": 10.0, "missing_value": 255}, 10.0, 9.0),
         ({"dtype": "i1", "_Unsigned": "true", "_FillValue": -1}, 200.0, -2.0),
         ({"dtype": "i4", "_Unsigned": "true", "scale_factor": 2.0}, 8e9, 9e9),

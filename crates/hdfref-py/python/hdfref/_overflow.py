@@ -34,12 +34,17 @@ def find(given: xr.Variable, encoded: xr.Variable) -> Any:
         exact = exact.where(given != np.iinfo(np.int64).min)
     limits = np.iinfo(meant_type(encoded.dtype, applied.get("_Unsigned")))
     lost = (exact < float(limits.min)) | (exact > float(limits.max))
+    # A value that is scaled onto the fill value would be read as missing.
+    for key in applied.keys() & MASKS if scales else ():
+        for fill in np.ravel(applied[key]).astype(limits.dtype):
+            lost = lost | (exact == float(fill))
     return (lost if applied.keys() & MASKS else lost | exact.isnull()).any().data
 
 
 def refuse(found: Mapping[Hashable, Any]) -> None:
     if names := ", ".join(str(name) for name, lost in found.items() if lost):
         raise UnsupportedError(
-            f"{names}: some values do not fit the integer dtype of the encoding, or are missing "
-            "and it has no _FillValue; change the encoding, or call drop_encoding()"
+            f"{names}: some values do not fit the integer dtype of the encoding, are scaled onto "
+            "its _FillValue, or are missing and it has none; change the encoding, or call "
+            "drop_encoding()"
         )
