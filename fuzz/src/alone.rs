@@ -3,9 +3,10 @@
 //! An input is a 32-bit address, then a squeezed file. Its seeds hold only the bytes that the one
 //! structure needs, so that no mutation is spent on anything else.
 
+use hdfref_core::{Slice, Supply};
 use hdfref_parse::internal::{
     Address, Collection, DatasetHeader, Format, IndexKind, Layout, MessageKind, ObjectHeader,
-    Reader, Slice, Supply,
+    Reader,
 };
 
 use crate::digest::Digest;

@@ -5,7 +5,7 @@
 use std::fs;
 
 use hdfref_codec::{Decoder, Encoder, Filter};
-use hdfref_parse::Result;
+use hdfref_core::Result;
 use hdfref_parse::internal::{Input, Widths};
 
 use crate::testdata;

@@ -2,10 +2,10 @@
 
 use hdfref_combine::time::{Calendar, Clock};
 use hdfref_combine::{Input, Missing, Options, OrderBy, Overlap, Unlabelled};
+use hdfref_core::{Slice, Supply};
 use hdfref_emit::Version;
 use hdfref_io::Job;
 use hdfref_model::Scalar;
-use hdfref_parse::internal::{Slice, Supply};
 
 use crate::digest::Digest;
 use crate::reading::model;

@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use hdfref_core::{ErrorKind, Result};
 use hdfref_model::Values;
 use hdfref_model::json::{NonFinite, write_values};
-use hdfref_parse::{ErrorKind, Result};
 
 /// No input may print more than this for one array or attribute.
 const MOST_TEXT: usize = 64 << 20;

@@ -19,7 +19,7 @@ pub mod testdata;
 
 use std::alloc::System;
 
-use hdfref_parse::internal::Limits;
+use hdfref_core::Limits;
 
 /// Without a sanitizer libFuzzer cannot see allocations, so this aborts on a runaway one.
 #[global_allocator]

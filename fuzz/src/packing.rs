@@ -27,7 +27,7 @@ pub fn pack(input: &[u8]) {
     out.rewind().and_then(|()| out.read_to_end(&mut bytes)).unwrap();
     assert_eq!(bytes.len() as u64, packed.bytes);
     match with_file(&bytes, async |job| model(job, LOCATION).await) {
-        Err(error) => assert_eq!(error.kind(), hdfref_parse::ErrorKind::Limit, "{error}"),
+        Err(error) => assert_eq!(error.kind(), hdfref_core::ErrorKind::Limit, "{error}"),
         // A damaged chunk is copied as it is, and makes its variable unreadable in both files.
         Ok(again) if !again.skipped.is_empty() => {}
         Ok(again) => assert_eq!(again.arrays().count(), packed.variables),

@@ -1,12 +1,12 @@
 //! The parser over whole files, and over datatypes.
 
 use hdfref_codec::Decoder;
+use hdfref_core::{Result, Slice, Supply};
 use hdfref_parse::internal::{
     Address, Attribute, ChunkListing, DatasetHeader, Datatype, Filter, Format, Input, Layout,
-    Mapping, MessageKind, ObjectHeader, Reader, Slice, Stride, Superblock, Supply, Target, Widths,
-    walk,
+    Mapping, MessageKind, ObjectHeader, Reader, Stride, Superblock, Target, Widths, walk,
 };
-use hdfref_parse::{File, ObjectKind, Result};
+use hdfref_parse::{File, ObjectKind};
 
 use crate::digest::Digest;
 use crate::supply::finish;

@@ -1,9 +1,8 @@
 //! Whole files, as the library reads and indexes them.
 
+use hdfref_core::{Result, Supply};
 use hdfref_io::Job;
 use hdfref_model::{Dataset as Model, Span, read_region};
-use hdfref_parse::Result;
-use hdfref_parse::internal::Supply;
 use hdfref_read::{Dataset, File, IndexOptions, LinkKind, OpenOptions, dimension_names};
 
 use crate::digest::Digest;

@@ -2,11 +2,10 @@
 
 use std::{fs, panic, sync::Once};
 
+use hdfref_core::{Result, Slice, Supply};
 use hdfref_emit::{Format, Loaded, Locator, Options, Plan, Version, json, parquet};
 use hdfref_io::Job;
 use hdfref_model::{Dataset, read_region};
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Slice, Supply};
 use serde_json::{Value, json};
 
 use crate::digest::Digest;
@@ -85,7 +84,7 @@ pub(crate) async fn round_trip(job: Job<'_>, dataset: &Dataset) {
 
 async fn read_back(job: Job<'_>, text: &[u8]) -> Option<Loaded> {
     match read_json(job, text).await {
-        Err(error) if error.kind() == hdfref_parse::ErrorKind::Limit => None,
+        Err(error) if error.kind() == hdfref_core::ErrorKind::Limit => None,
         loaded => Some(loaded.unwrap()),
     }
 }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::task::Poll;
 
+use hdfref_core::{Bytes, Error, ErrorKind, Result, Slice, Supply};
 use hdfref_io::{Job, Opened, Stamp, Store, Workers};
-use hdfref_parse::internal::{Bytes, Slice, Supply};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::LIMITS;
 
@@ -48,7 +47,7 @@ impl Opened for Open<'_> {
 }
 
 pub(crate) fn job(store: &dyn Store) -> Job<'_> {
-    Job { store, workers: &Workers::Caller, limits: &LIMITS, monitor: &() }
+    Job::new(store, &Workers::Caller, &LIMITS)
 }
 
 /// Runs `work` with `bytes` at every location, so that external links lead back into the input.

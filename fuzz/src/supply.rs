@@ -6,8 +6,7 @@ use std::pin::pin;
 use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Bytes, Slice, Supply, poll_once};
+use hdfref_core::{Bytes, Result, Slice, Supply, poll_once};
 
 /// The result of a walk that has all its bytes at hand.
 pub(crate) fn finish<T>(walk: impl Future<Output = T>) -> T {

@@ -34,7 +34,9 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Err(Failure::Stdout(error)) => {
             terminal.fail(&format!("cannot write to standard output: {error}"))
         }
-        Err(Failure::Library(error)) => terminal.fail(&error.to_string()),
+        Err(Failure::Library(error)) => {
+            terminal.fail(&error.message().spelled(hdfref::Spelling::CommandLine))
+        }
     }
 }
 

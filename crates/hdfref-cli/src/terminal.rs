@@ -87,6 +87,10 @@ impl Monitor for Terminal {
         bar.set_position(done);
     }
 
+    fn spelling(&self) -> hdfref::Spelling {
+        hdfref::Spelling::CommandLine
+    }
+
     fn note(&self, message: &str) {
         if self.notes.lock().unwrap_or_else(PoisonError::into_inner).insert(message.into()) {
             self.print(&format!("note: {message}"));

@@ -1,6 +1,6 @@
 //! Runs a pipeline backwards, from stored bytes to elements.
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 
 use crate::output::{Fault, Output};
 use crate::stages::Stages;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 
 use crate::decoder::failed;
 use crate::{Filter, fletcher32, id, shuffle};

@@ -1,6 +1,6 @@
 //! One stage of a pipeline: what it is called, and what this build can do with it.
 
-use hdfref_parse::Error;
+use hdfref_core::Error;
 use serde::{Deserialize, Serialize};
 
 /// Filter ids, as The HDF Group registers them.

@@ -1,6 +1,6 @@
 //! Picks each filter's decoder, and holds what they keep from one chunk to the next.
 
-use hdfref_parse::Result;
+use hdfref_core::Result;
 
 use crate::output::{Output, Step};
 use crate::{Filter, id};

@@ -1,7 +1,7 @@
 //! Chunks that libhdf5 wrote and read back (`testdata/scripts/filters.py`), whole and damaged.
 
 use hdfref_codec::{Decoder, Filter};
-use hdfref_parse::ErrorKind;
+use hdfref_core::ErrorKind;
 use serde::Deserialize;
 
 const INDEX: &str = include_str!("../../../testdata/filters/chunks.jsonl");

@@ -1,7 +1,7 @@
 //! What the encoder writes, the decoder gives back, and only into a buffer of the right length.
 
 use hdfref_codec::{Decoder, Encoder, Filter, id};
-use hdfref_parse::ErrorKind;
+use hdfref_core::ErrorKind;
 
 fn ramp(length: usize) -> Vec<u8> {
     (0..length).map(|at| (at * at / 97).to_le_bytes()[0]).collect()

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hdfref_core::{Error, ErrorKind, Locate, Result};
 use hdfref_io::{Job, location};
 use hdfref_model::{Array, Source, Span, Values, check_decoding, read_region};
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::report::{Report, and_more};
 use crate::table::{Part, Variable};

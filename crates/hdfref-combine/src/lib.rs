@@ -19,9 +19,9 @@ mod values;
 
 use std::collections::HashSet;
 
+use hdfref_core::{Error, Result};
 use hdfref_io::Job;
 use hdfref_model::Dataset;
-use hdfref_parse::{Error, Result};
 
 use crate::context::Context;
 use crate::join::per_file;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// How inputs are combined. By default every difference of meaning is an error.

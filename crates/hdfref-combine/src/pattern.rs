@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 
 use crate::table::Variable;
 use crate::time::{Calendar, DAY, Date, HOUR, MINUTE, SECOND};

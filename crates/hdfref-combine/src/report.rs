@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
+use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_model::{Values, json};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 /// Conflicts spelled out for each cause. The rest are only named.
 const EXAMPLES: usize = 3;

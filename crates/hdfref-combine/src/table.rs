@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use hdfref_core::{Error, Locate, Result};
 use hdfref_model::{Array, Attributes, DataType, Dimension, Encoding, Group, Piece, Values, grid};
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, Result};
 
 use crate::Input;
 use crate::context::Context;

@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::json::NonFinite;
 use hdfref_model::{Array, Attribute, Attributes, DataType, Field, Group, Source, Values, numpy};
-use hdfref_parse::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

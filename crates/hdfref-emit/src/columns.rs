@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Result, Slice};
 use hdfref_io::io_error;
 use hdfref_model::{Place, Source};
-use hdfref_parse::Result;
-use hdfref_parse::internal::Slice;
 
 use crate::plan::{Plan, Planned};
 use crate::zarr::names;

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hdfref_core::{Error, Result};
 use hdfref_io::{Job, Stage, io_error};
 use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place, check_decoding, grid};
-use hdfref_parse::{Error, Result};
 
 use crate::lower::Copied;
 use crate::plan::{Plan, Planned, as_skipped, locate};

@@ -24,6 +24,6 @@ pub use columns::Columns;
 pub use load::{Loaded, Locator};
 pub use options::{Format, Options};
 pub use plan::{Plan, as_skipped, locate};
-pub use refusal::{format_size, unsupported};
+pub use refusal::unsupported;
 pub use zarr::Version;
 pub use zarr::dtype::with_type_as_axes;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result, Setting, message};
 use hdfref_model::Source;
-use hdfref_parse::{Error, Result};
 
 use crate::prefixes::{moved, replaced};
 
@@ -67,10 +67,12 @@ impl Options {
             sources.iter().any(|source| moved(&source.location, old, new).is_some())
         };
         match self.prefixes.iter().find(|prefix| !applies(prefix)).zip(sources.first()) {
-            Some(((old, _), first)) => {
-                Err(Error::invalid(format!("--replace-prefix: no source lies at or below {old}"))
-                    .with_remedy(format!("name a folder of a source, such as {}", first.location)))
-            }
+            Some(((old, _), first)) => Err(Error::invalid(message![
+                Setting::named("replace_prefix"),
+                ": no source lies at or below ",
+                old
+            ])
+            .with_remedy(format!("name a folder of a source, such as {}", first.location))),
             None => Ok(()),
         }
     }

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use hdfref_core::{Error, ErrorKind, Result, Setting, message};
 use hdfref_io::Job;
 use hdfref_model::{Array, Dataset, Group, Skipped, Source};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::copies::Copies;
 use crate::lower::{Layout, Target};
@@ -66,7 +66,8 @@ impl<'a> Plan<'a> {
                 let error = Error::unsupported(
                     "kerchunk Parquet cannot hold Zarr version 3: readers would see only fill values",
                 );
-                return Err(error.with_remedy("write .json, or pass --zarr 2"));
+                return Err(error
+                    .with_remedy(message!["write .json, or pass ", Setting::number("zarr", 2)]));
             }
             (_, Some(version)) => lower(version, false)?,
             (Format::Parquet, None) => lower(Version::V2, false)?,
@@ -212,12 +213,6 @@ pub fn as_skipped(error: Error) -> Result<Skipped> {
     if error.kind() != ErrorKind::Unsupported {
         return Err(error);
     }
-    let reason = error
-        .remedy()
-        .map_or(error.cause().into(), |remedy| format!("{}; {remedy}", error.cause()));
-    Ok(Skipped {
-        file: error.file().unwrap_or_default().into(),
-        path: error.object().unwrap_or_default().into(),
-        reason,
-    })
+    let (file, path) = (error.file().unwrap_or_default(), error.object().unwrap_or_default());
+    Ok(Skipped { file: file.into(), path: path.into(), reason: error.message_within(file, path) })
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
+use hdfref_core::{ErrorKind, Result};
 use hdfref_io::{Opened, Store, location};
-use hdfref_parse::{ErrorKind, Result};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 /// Opens a file at its new place once it is gone from its old one.

@@ -1,10 +1,8 @@
 //! The reports of a plan that cannot be carried out.
 
-use std::fmt::Write;
-
+use hdfref_core::{Error, ErrorKind, Message, Setting, format_size, message};
 use hdfref_io::location;
 use hdfref_model::{Piece, Skipped};
-use hdfref_parse::{Error, ErrorKind};
 
 use crate::lower::{Cause, same_filters};
 use crate::plan::{Plan, Planned};
@@ -12,32 +10,25 @@ use crate::plan::{Plan, Planned};
 /// The lines of one list, past which the rest is only counted.
 const MOST_LINES: usize = 8;
 
-/// `bytes` for people to read, such as `1.5 GiB`.
-pub fn format_size(bytes: u64) -> String {
-    let units = [("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)];
-    match units.into_iter().find(|(_, power)| bytes >> power > 0) {
-        Some((unit, power)) => format!("{:.1} {unit}", bytes as f64 / 2f64.powi(power)),
-        None => format!("{bytes} bytes"),
-    }
-}
-
-fn list(report: &mut String, indent: &str, lines: impl ExactSizeIterator<Item = String>) {
+fn list(report: &mut Message, lines: impl ExactSizeIterator<Item = impl Into<Message>>) {
     let more = lines.len().saturating_sub(MOST_LINES);
-    for line in lines.take(MOST_LINES).chain((more > 0).then(|| format!("and {more} more"))) {
-        let _ = write!(report, "\n{indent}{line}");
+    lines.take(MOST_LINES).for_each(|line| report.push(message!["\n  ", line]));
+    if more > 0 {
+        report.push(format!("\n  and {more} more"));
     }
 }
 
 /// Names what cannot be expressed.
 pub fn unsupported(skipped: &[Skipped]) -> Error {
-    let mut report = String::from("the output cannot hold everything:");
+    let mut report = Message::from("the output cannot hold everything:");
     list(
         &mut report,
-        "  ",
-        skipped.iter().map(|it| format!("{}: {}: {}", it.file, it.path, it.reason)),
+        skipped.iter().map(|it| message![&it.file, ": ", &it.path, ": ", &it.reason]),
     );
-    report.push_str("\npass --skip-unsupported to leave those out");
-    Error::unsupported(report)
+    report.push(message!["\npass ", Setting::on("skip_unsupported"), " to leave those out"]);
+    let problem =
+        |it: &Skipped| Error::unsupported(&it.reason).in_file(&it.file).in_object(&it.path);
+    Error::unsupported(report).with_problems(skipped.iter().map(problem).collect())
 }
 
 /// Says what would be copied, why, and the ways out. `in_version_3` is what that would copy.
@@ -48,42 +39,40 @@ pub(crate) fn too_much(plan: &Plan<'_>, in_version_3: Option<u64>) -> Error {
         plan.arrays.iter().filter(|planned| bytes(planned) > 0).collect();
     arrays.sort_by_key(|planned| std::cmp::Reverse(bytes(planned)));
 
-    let mut report = format!(
-        "about {} would have to be copied, and --max-copy is {}:",
-        format_size(needed),
-        format_size(cap)
-    );
-    list(
-        &mut report,
-        "  ",
-        arrays.iter().map(|planned| {
-            format!("{}: {}: {}", planned.path(), format_size(bytes(planned)), why(plan, planned))
-        }),
-    );
+    let mut report = message![
+        format!("about {} would have to be copied, and ", format_size(needed)),
+        Setting::named("max_copy"),
+        format!(" is {}:", format_size(cap)),
+    ];
+    let line = |planned: &&Planned<'_>| {
+        format!("{}: {}: {}", planned.path(), format_size(bytes(planned)), why(plan, planned))
+    };
+    list(&mut report, arrays.iter().map(line));
     if let Some(runs) = arrays.first().map(|largest| runs(largest)).filter(|runs| runs.len() > 1) {
-        report.push_str("\neach of these runs of files would combine with no copy of the first:");
-        list(&mut report, "  ", runs.into_iter());
+        report.push("\neach of these runs of files would combine with no copy of the first:");
+        list(&mut report, runs.into_iter());
     }
-    let enough = needed.saturating_add(needed / 4).div_ceil(1 << 20);
-    let _ = write!(
-        report,
-        "\nways out:\n  --max-copy {enough}MiB allows the copy\n  --drop NAME leaves a variable out"
-    );
+    let enough = Setting::size("max_copy", needed.saturating_add(needed / 4));
+    report.push(message!["\nways out:\n  ", enough, " allows the copy"]);
+    report.push(message!["\n  ", Setting::text("drop", "NAME"), " leaves a variable out"]);
     if let Some(bytes) = in_version_3.filter(|bytes| *bytes <= cap) {
-        let _ =
-            write!(report, "\n  --zarr 3, written as .json, copies about {}", format_size(bytes));
+        let (version, size) = (Setting::number("zarr", 3), format_size(bytes));
+        report.push(message!["\n  ", version, ", written as .json, copies about ", size]);
     }
-    report.push_str("\n  in Python, xarray.open_dataset(files, engine=\"hdfref\") reads the files with no copy at all");
+    report.push("\n  in Python, xarray.open_dataset(files, engine=\"hdfref\") reads the files with no copy at all");
     Error::new(ErrorKind::Limit, report)
 }
 
 /// Stops a copy that has outgrown its estimate.
 pub(crate) fn outgrown(cap: u64) -> Error {
-    let error = Error::new(
-        ErrorKind::Limit,
-        format!("the copies have grown past --max-copy ({})", format_size(cap)),
-    );
-    error.with_remedy("raise --max-copy, or leave the variable out with --drop")
+    let (max_copy, drop) = (|| Setting::named("max_copy"), Setting::named("drop"));
+    let cause = message!["the copies have grown past ", max_copy(), " (", format_size(cap), ")"];
+    Error::new(ErrorKind::Limit, cause).with_remedy(message![
+        "raise ",
+        max_copy(),
+        ", or leave the variable out with ",
+        drop
+    ])
 }
 
 fn why(plan: &Plan<'_>, Planned { array, layout, .. }: &Planned<'_>) -> String {

@@ -7,14 +7,13 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_codec::{Decoder, Encoder, Filter, id};
+use hdfref_core::{Limits, Result};
 use hdfref_emit::{Locator, Options, Plan, Version};
 use hdfref_io::{Job, Sources, Workers};
 use hdfref_model::{
     Array, ByteOrder, Chunk, ChunksBuilder, Dataset, Encoding, Group, Number, Piece, Place, Scalar,
     Source, Span, Values, read_all, read_region,
 };
-use hdfref_parse::Result;
-use hdfref_parse::internal::Limits;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::Value;
@@ -170,14 +169,7 @@ fn run<T>(file: &[u8], operation: impl AsyncFnOnce(Job<'_>) -> Result<T>) -> T {
     let mut sources = Sources::default();
     sources.mount_bytes(FILE, file);
     let (session, limits) = (sources.session(), Limits::default());
-    session
-        .block_on(operation(Job {
-            store: &session,
-            workers: &Workers::default(),
-            limits: &limits,
-            monitor: &(),
-        }))
-        .unwrap()
+    session.block_on(operation(Job::new(&session, &Workers::default(), &limits))).unwrap()
 }
 
 fn integers(bytes: &[u8]) -> Vec<i32> {

@@ -6,8 +6,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::task::Poll;
 
-use hdfref_parse::internal::{Bytes, Supply};
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Bytes, Error, ErrorKind, Result, Supply};
 
 use crate::cache::Block;
 use crate::{Opened, Stamp, io_error, length, lock, too_large, zeros};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use hdfref_parse::internal::Bytes;
+use hdfref_core::Bytes;
 
 /// A file's number among those that one [`Sources`](crate::Sources) has met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

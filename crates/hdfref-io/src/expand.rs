@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use glob::MatchOptions;
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Locate, Result};
 
 use crate::{Sources, io_error, location};
 

@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::UNIX_EPOCH;
 
-use hdfref_parse::internal::{Bytes, Slice, Supply};
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Bytes, Error, Result, Slice, Supply};
 
 use crate::blocking::Buffered;
 use crate::{Opened, ReadAt, Stamp, io_error};

@@ -3,8 +3,7 @@
 use std::future::poll_fn;
 use std::sync::Arc;
 
-use hdfref_parse::internal::{Limits, Locate};
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Limits, Locate, Message, Result, Spelling};
 
 use crate::{Opened, Store, Workers};
 
@@ -30,6 +29,16 @@ pub trait Monitor: Sync {
     /// Something the user should know that does not stop the work.
     fn note(&self, _message: &str) {}
 
+    /// The result may not be what the user expects, such as fill values for a missing source.
+    fn warn(&self, message: &str) {
+        self.note(message);
+    }
+
+    /// The words in which notes, warnings and summaries name options.
+    fn spelling(&self) -> Spelling {
+        Spelling::Rust
+    }
+
     /// Whether to stop at the next safe point.
     fn is_cancelled(&self) -> bool {
         false
@@ -53,6 +62,26 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// A job that nobody watches.
+    pub fn new(store: &'a dyn Store, workers: &'a Workers, limits: &'a Limits) -> Self {
+        Self { store, workers, limits, monitor: &() }
+    }
+
+    /// `message` in the words of whoever watches.
+    pub fn spell(self, message: &Message) -> String {
+        message.spelled(self.monitor.spelling())
+    }
+
+    /// Tells the user something that does not stop the work.
+    pub fn note(self, message: impl Into<Message>) {
+        self.monitor.note(&self.spell(&message.into()));
+    }
+
+    /// Tells the user that the result may not be what they expect.
+    pub fn warn(self, message: impl Into<Message>) {
+        self.monitor.warn(&self.spell(&message.into()));
+    }
+
     /// Waits for the file at `location`.
     pub async fn open(self, location: &str) -> Result<Arc<dyn Opened + 'a>> {
         poll_fn(|_| self.store.open(location)).await.in_file(location)

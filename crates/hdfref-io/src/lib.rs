@@ -28,7 +28,7 @@ use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blocking::ReadAt;
-use hdfref_parse::{Error, ErrorKind};
+use hdfref_core::{Error, ErrorKind};
 pub use job::{Job, Monitor, Stage};
 #[cfg(feature = "mmap")]
 pub use map::exit_if_a_mapped_file_shrinks;
@@ -38,14 +38,20 @@ pub use sources::Sources;
 pub use store::{Opened, Stamp, Store};
 pub use workers::Workers;
 
-/// An I/O failure as the workspace's error, of the matching kind.
+/// An I/O failure as the workspace's error, of the matching kind. One of ours that has passed
+/// through `std::io` comes back as it was.
 pub fn io_error(error: &io::Error) -> Error {
+    if let Some(ours) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+        return ours.clone();
+    }
     let kind = match error.kind() {
         io::ErrorKind::NotFound => ErrorKind::NotFound,
         io::ErrorKind::PermissionDenied => ErrorKind::PermissionDenied,
         _ => ErrorKind::Io,
     };
-    Error::new(kind, error.to_string())
+    let retold = || io::Error::new(error.kind(), error.to_string());
+    let source = error.raw_os_error().map_or_else(retold, io::Error::from_raw_os_error);
+    Error::new(kind, error.to_string()).with_source(source)
 }
 
 /// No lock in this crate guards state that a panic could leave half changed.
@@ -58,7 +64,7 @@ fn length(range: &std::ops::Range<u64>) -> u64 {
 }
 
 /// An empty buffer with room for `length` bytes, or an error where memory cannot hold them.
-fn allocate(length: u64) -> hdfref_parse::Result<Vec<u8>> {
+fn allocate(length: u64) -> hdfref_core::Result<Vec<u8>> {
     let mut buffer = Vec::new();
     match usize::try_from(length) {
         Ok(length) if buffer.try_reserve_exact(length).is_ok() => Ok(buffer),

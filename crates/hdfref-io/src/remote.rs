@@ -17,8 +17,7 @@ use std::fs::File;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
-use hdfref_parse::Result;
-use hdfref_parse::internal::Locate;
+use hdfref_core::{Locate, Result};
 use tempfile::TempPath;
 
 use self::client::Client;

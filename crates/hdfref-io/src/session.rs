@@ -7,8 +7,7 @@ use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
-use hdfref_parse::internal::{Bytes, Supply, join_all};
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Bytes, Error, ErrorKind, Result, Supply, join_all};
 
 use crate::cache::{Block, Cache};
 use crate::plan::{Distant, Opening, Route, Span, plan};

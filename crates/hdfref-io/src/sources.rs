@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
-use hdfref_parse::Result;
-use hdfref_parse::internal::Locate;
+use hdfref_core::{Locate, Result};
 
 use crate::blocking::Buffered;
 use crate::cache::{Cache, FileId};

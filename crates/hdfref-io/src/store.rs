@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::task::Poll;
 
-use hdfref_parse::Result;
-use hdfref_parse::internal::Supply;
+use hdfref_core::{Result, Supply};
 
 /// What tells one version of a file from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 
 use crate::lock;
 

@@ -5,9 +5,8 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::{fs, io};
 
+use hdfref_core::{ErrorKind, Result, fetch, poll_once, try_join_all};
 use hdfref_io::{Session, SourceOptions, Sources, Store, location};
-use hdfref_parse::internal::{fetch, poll_once, try_join_all};
-use hdfref_parse::{ErrorKind, Result};
 
 fn pattern(length: u64) -> Vec<u8> {
     (0..length).map(|at| (at % 251).to_le_bytes()[0]).collect()

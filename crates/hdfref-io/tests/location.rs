@@ -1,7 +1,7 @@
 //! Paths and URLs, with the Windows cases run on every platform.
 
+use hdfref_core::ErrorKind;
 use hdfref_io::location::{absolute, file_name, is_absolute, is_remote, recordable, resolve};
-use hdfref_parse::ErrorKind;
 
 #[test]
 fn drive_letters_and_backslashes_are_not_schemes() {

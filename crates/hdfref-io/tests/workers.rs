@@ -8,9 +8,8 @@ use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::task::Poll;
 
+use hdfref_core::{Error, Result, poll_once};
 use hdfref_io::Workers;
-use hdfref_parse::internal::poll_once;
-use hdfref_parse::{Error, Result};
 
 fn all_kinds() -> [Workers; 2] {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
@@ -64,7 +63,7 @@ fn the_earliest_failure_counts_and_stops_the_rest() {
             if number < 50 { Ok(()) } else { Err(Error::invalid(number.to_string())) }
         };
         let (outcome, _) = drive(workers.try_join(100, (0..1000).map(walk)));
-        assert_eq!(outcome.unwrap_err().cause(), "50");
+        assert_eq!(outcome.unwrap_err().to_string(), "50");
         assert!(started.into_inner() <= 50 + workers.count());
     }
 }

@@ -1,6 +1,6 @@
 //! Changes how values are written without changing what they are.
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::values::does_not_fit;

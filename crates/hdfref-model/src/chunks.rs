@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hdfref_core::{Error, ErrorKind, Result, Setting, message};
 use hdfref_io::{Job, Opened, Stamp};
-use hdfref_parse::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 /// A file that chunks lie in, and what is known of the version that was indexed.
@@ -36,9 +36,10 @@ impl Source {
     /// The modification time is left out, because copying an archive changes it.
     pub async fn open<'a>(&self, job: Job<'a>) -> Result<Arc<dyn Opened + 'a>> {
         let file = job.open_indexed(&self.location).await.map_err(|error| match error.kind() {
-            ErrorKind::NotFound => {
-                error.with_remedy("if it has moved, convert the set with --replace-prefix OLD=NEW")
-            }
+            ErrorKind::NotFound => error.with_remedy(message![
+                "if it has moved, convert the set with ",
+                Setting::pair("replace_prefix", "OLD", "NEW")
+            ]),
             _ => error,
         })?;
         let now = file.stamp();

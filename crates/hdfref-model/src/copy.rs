@@ -1,6 +1,6 @@
 //! Copies a box of elements between two strided buffers.
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 
 use crate::Span;
 

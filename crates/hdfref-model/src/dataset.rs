@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Message, Result, Spelling};
 use serde::{Deserialize, Serialize};
 
 use crate::{Attributes, DataType, Piece, Source, Values, grid};
@@ -51,8 +51,17 @@ pub struct Skipped {
     pub file: String,
     /// Its path in that file.
     pub path: String,
-    /// The cause.
-    pub reason: String,
+    /// The cause, and any way out.
+    #[serde(serialize_with = "spell", deserialize_with = "unspell")]
+    pub reason: Message,
+}
+
+fn spell<S: serde::Serializer>(reason: &Message, out: S) -> Result<S::Ok, S::Error> {
+    reason.spelled(Spelling::Python).serialize(out)
+}
+
+fn unspell<'d, D: serde::Deserializer<'d>>(text: D) -> Result<Message, D::Error> {
+    String::deserialize(text).map(Message::from)
 }
 
 /// A group, without those below it.

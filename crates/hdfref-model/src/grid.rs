@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 
 /// The product of `shape`, or an error if it overflows.
 pub fn element_count(shape: &[u64]) -> Result<u64> {

@@ -1,6 +1,6 @@
 //! What netCDF holds where nothing was written.
 
-use hdfref_parse::Result;
+use hdfref_core::Result;
 
 use crate::{Array, DataType, NumberKind, Scalar, Values};
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hdfref_codec::Filter;
+use hdfref_core::{Error, Result};
 use hdfref_io::Job;
-use hdfref_parse::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::foreign::Foreign;

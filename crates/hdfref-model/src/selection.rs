@@ -1,6 +1,6 @@
 //! Strided selections: one [`Span`] for each axis.
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 
 /// `count` indexes along one axis: `start`, `start + step`, and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

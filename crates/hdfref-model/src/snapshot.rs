@@ -3,7 +3,7 @@
 //! A snapshot is a signature, a version byte, and the [`Dataset`] in postcard's wire format. Any
 //! change to a serialised type needs a new version, and a reader for the old one.
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 
 use crate::{Dataset, Sharing};
 

@@ -1,6 +1,6 @@
 //! Decoded elements in memory.
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::copy::{Stride, copy_box};

@@ -1,6 +1,6 @@
 //! Zarr's chunks of strings: a count, then each string's length and bytes, as little-endian `u32`s.
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 
 use crate::{Values, grid};
 

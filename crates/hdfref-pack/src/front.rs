@@ -1,8 +1,7 @@
 //! The front of the file: the superblock, every object header, and the heap that they point into.
 
+use hdfref_core::{Locate, Result};
 use hdfref_model::{Attribute, ByteOrder, DataType, Number, Values, grid};
-use hdfref_parse::Result;
-use hdfref_parse::internal::Locate;
 
 use crate::hdf5::global_heap::GlobalHeap;
 use crate::hdf5::header::{self, Named};

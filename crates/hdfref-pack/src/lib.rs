@@ -12,9 +12,9 @@ mod storage;
 
 use std::fs::File;
 
+use hdfref_core::Result;
 use hdfref_io::Job;
 use hdfref_model::{Dataset, Skipped, Source};
-use hdfref_parse::Result;
 
 use crate::front::Front;
 use crate::output::Output;

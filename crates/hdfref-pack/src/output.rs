@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use hdfref_core::{Error, ErrorKind, Result, message};
 use hdfref_io::{Job, Stage, io_error};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 /// Shorter writes are gathered. Longer ones go straight to the file.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -46,7 +46,7 @@ impl<'a> Output<'a> {
 
 fn failed(error: io::Error) -> Error {
     let error = io_error(&error);
-    Error::new(ErrorKind::Io, format!("cannot write the output: {}", error.cause()))
+    Error::new(ErrorKind::Io, message!["cannot write the output: ", error.cause()])
 }
 
 /// Writes from a position of its own, whatever other threads do.

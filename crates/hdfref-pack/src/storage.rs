@@ -1,9 +1,9 @@
 //! Chooses how one variable is stored, keeping as many of its chunks as every reader can decode.
 
 use hdfref_codec::{Filter, id};
+use hdfref_core::{Error, Result};
 use hdfref_emit::lower::{Grid, Layout, Target};
 use hdfref_model::{Array, Chunks, DataType, Piece, Values, grid};
-use hdfref_parse::{Error, Result};
 
 use crate::hdf5::chunk_index::ChunkIndex;
 use crate::hdf5::message::LARGEST_MESSAGE;

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_codec::{Encoder, Filter, id};
+use hdfref_core::{ErrorKind, Limits, Result};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Stage, Workers};
 use hdfref_model::{
     Array, Attribute, Attributes, ByteOrder, Chunk, ChunksBuilder, DataType, Dataset, Dimension,
     Encoding, Group, Number, Piece, Place, Scalar, Span, Values, grid, read_all,
 };
 use hdfref_pack::{Options, Packed, pack};
-use hdfref_parse::internal::Limits;
-use hdfref_parse::{ErrorKind, Result};
 use hdfref_read::{IndexOptions, index};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -29,8 +28,8 @@ fn round_trip(dataset: &Dataset, monitor: &dyn Monitor) -> Result<Back> {
     let out = tempfile::NamedTempFile::new().unwrap();
     let sources = Sources::new(SourceOptions::default());
     let session = sources.session();
-    let job =
-        Job { store: &session, workers: &Workers::default(), limits: &Limits::default(), monitor };
+    let (workers, limits) = (Workers::default(), Limits::default());
+    let job = Job { monitor, ..Job::new(&session, &workers, &limits) };
     fn sendable<T: Send>(walk: T) -> T {
         walk
     }

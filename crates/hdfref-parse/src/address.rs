@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use crate::{Error, Result};
+use hdfref_core::{Error, Result};
 
 /// A place in the file, counted from its first byte, so past any user block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

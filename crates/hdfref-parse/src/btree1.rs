@@ -1,9 +1,10 @@
 //! Version 1 B-tree nodes, which index old-style groups and chunks.
 
+use hdfref_core::{Error, Result};
+
 use crate::address::{Address, Span, Widths, table_size};
 use crate::input::{Input, unknown};
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 pub(crate) const NAME: &str = "B-tree v1 node";
 

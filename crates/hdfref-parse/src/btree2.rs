@@ -4,12 +4,11 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
+use hdfref_core::{Bytes, Error, Locate, Result};
+
 use crate::address::{Address, Span, Widths, bytes_to_hold, table_size};
-use crate::error::Locate;
 use crate::input::{Input, ends_early, unknown};
 use crate::reader::Reader;
-use crate::supply::Bytes;
-use crate::{Error, Result};
 
 const HEADER: &str = "B-tree v2 header";
 pub(crate) const NODE: &str = "B-tree v2 node";

@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use crate::Result;
+use hdfref_core::{Locate, Result};
+
 use crate::address::{Address, Span};
-use crate::error::Locate;
 use crate::input::Input;
 use crate::message::Message;
 use crate::reader::Reader;

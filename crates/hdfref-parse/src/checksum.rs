@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use crate::{Error, Result};
+use hdfref_core::{Error, Result};
 
 /// Fails unless `stored` is the checksum of `bytes`. Fuzzers pass, to reach the code behind it.
 pub(crate) fn verify(bytes: &[u8], stored: u32) -> Result<()> {

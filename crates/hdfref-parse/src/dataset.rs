@@ -4,14 +4,14 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Locate, Result};
+
 use crate::address::product;
-use crate::error::Locate;
 use crate::header::ObjectHeader;
 use crate::message::{
     Dataspace, Datatype, ExternalSegment, FillValue, Filter, Layout, MessageKind,
 };
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 /// All that a header says about its dataset's elements.
 #[derive(Clone, Debug, PartialEq, Eq)]

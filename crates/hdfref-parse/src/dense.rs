@@ -3,15 +3,16 @@
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
+use hdfref_core::{Result, try_join};
+
 use crate::address::Address;
 use crate::btree2::BTree2;
 use crate::checksum::lookup3;
 use crate::heap::FractalHeap;
 use crate::input::Input;
-use crate::join::try_join;
 use crate::message::{Message, MessageKind};
 use crate::reader::Reader;
-use crate::{Result, shared};
+use crate::shared;
 
 const TRACKS_CREATION_ORDER: u8 = 0x01;
 const RECORD_IS_SHARED: u8 = 0x02;

@@ -4,20 +4,17 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::task::Poll;
 
+use hdfref_core::{Error, ErrorKind, Limits, Locate, Result, Slice, poll_once};
+
 use crate::address::Address;
 use crate::chunk::{Chunk, ChunkListing};
 use crate::dataset::DatasetHeader;
-use crate::error::Locate;
 use crate::format::Format;
 use crate::header::{ObjectHeader, ObjectKind};
-use crate::join::poll_once;
-use crate::limits::Limits;
 use crate::message::Target;
 use crate::reader::Reader;
 use crate::superblock::Superblock;
-use crate::supply::Slice;
 use crate::walk::{Entry, walk};
-use crate::{Error, ErrorKind, Result};
 
 /// An HDF5 or NetCDF-4 file that lies in memory.
 #[derive(Clone)]

@@ -4,12 +4,11 @@ use alloc::format;
 use alloc::vec::Vec;
 use core::iter::successors;
 
+use hdfref_core::{Error, ErrorKind, Limits, Result, Supply, fetch, try_join_all};
+
 use crate::address::Address;
-use crate::join::try_join_all;
-use crate::limits::Limits;
+use crate::netcdf3;
 use crate::superblock::{SIGNATURE, Superblock};
-use crate::supply::{Supply, fetch};
-use crate::{Error, ErrorKind, Result, netcdf3};
 
 /// The smallest user block, and enough to recognise other formats by.
 const FIRST_BYTES: u64 = 512;
@@ -27,15 +26,25 @@ impl Format {
     /// Recognises a file, reads its header and checks that it is whole.
     pub async fn read(supply: &dyn Supply, limits: &Limits) -> Result<Self> {
         let first = fetch(supply, 0, supply.size().min(FIRST_BYTES)).await?;
-        if let [b'C', b'D', b'F', 1 | 2 | 5, ..] = *first {
+        if is_netcdf3(&first) {
             return netcdf3::Header::read(supply, limits).await.map(Self::Netcdf3);
         }
         let start = match first.starts_with(SIGNATURE) {
             true => Address(0),
-            false => after_user_block(supply).await?.ok_or_else(|| name_stranger(&first))?,
+            false => after_user_block(supply).await?.ok_or_else(|| unknown_format(&first))?,
         };
         Superblock::read(supply, start, limits).await.map(Self::Hdf5)
     }
+}
+
+/// Whether a file that starts with `first` is NetCDF-3.
+pub fn is_netcdf3(first: &[u8]) -> bool {
+    matches!(first, [b'C', b'D', b'F', 1 | 2 | 5, ..])
+}
+
+/// Whether a file that starts with `first` has a superblock, there or behind a user block.
+pub async fn has_hdf5_signature(supply: &dyn Supply, first: &[u8]) -> Result<bool> {
+    Ok(first.starts_with(SIGNATURE) || after_user_block(supply).await?.is_some())
 }
 
 /// Where a superblock lies behind a user block, whose size is a power of two.
@@ -54,7 +63,7 @@ async fn after_user_block(supply: &dyn Supply) -> Result<Option<Address>> {
 }
 
 /// The error for a file that starts with `first` and is neither HDF5 nor NetCDF.
-fn name_stranger(first: &[u8]) -> Error {
+pub fn unknown_format(first: &[u8]) -> Error {
     if first.is_empty() {
         return Error::new(ErrorKind::Truncated, "the file is empty (0 bytes)");
     }

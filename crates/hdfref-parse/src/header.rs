@@ -4,13 +4,13 @@ use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::vec::Vec;
 
+use hdfref_core::{Bytes, Error, Locate, Result};
+
 use crate::address::{Address, Span};
-use crate::error::Locate;
 use crate::input::{Input, ends_early};
 use crate::message::{Message, MessageKind};
 use crate::reader::Reader;
-use crate::supply::Bytes;
-use crate::{Error, Result, shared};
+use crate::shared;
 
 const NAME: &str = "object header";
 const CONTINUATION: &str = "object header continuation";

@@ -3,8 +3,10 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Result};
+
 use crate::address::{Address, Widths, overflow};
-use crate::{Error, Result, checksum};
+use crate::checksum;
 
 /// The unread part of a structure.
 #[derive(Clone, Copy, Debug)]

@@ -26,20 +26,16 @@ extern crate alloc;
 mod address;
 mod btree1;
 mod btree2;
-mod budget;
 mod cache_image;
 mod checksum;
 mod chunk;
 mod dataset;
 mod dense;
-mod error;
 mod file;
 mod format;
 mod header;
 mod heap;
 mod input;
-mod join;
-mod limits;
 mod mapping;
 mod members;
 mod message;
@@ -48,13 +44,12 @@ mod reader;
 mod selection;
 mod shared;
 mod superblock;
-mod supply;
 mod symbol_table;
 mod walk;
 
 pub use chunk::Chunk;
-pub use error::{Error, ErrorKind, Result};
 pub use file::{File, Object};
+pub use hdfref_core::{Error, ErrorKind, Result};
 pub use header::ObjectKind;
 
 /// What the other hdfref crates build on. It may change in any release.
@@ -62,23 +57,18 @@ pub use header::ObjectKind;
 pub mod internal {
     pub use crate::address::{Address, Span, Widths, product, to_usize};
     pub use crate::btree2::BTree2;
-    pub use crate::budget::Budget;
     pub use crate::checksum::lookup3;
     pub use crate::chunk::{Chunk, ChunkListing, Stride};
     pub use crate::dataset::DatasetHeader;
-    pub use crate::error::Locate;
-    pub use crate::format::Format;
+    pub use crate::format::{Format, has_hdf5_signature, is_netcdf3, unknown_format};
     pub use crate::header::ObjectHeader;
     pub use crate::heap::{Collection, FractalHeap, HeapId};
     pub use crate::input::{Input, until_nul};
-    pub use crate::join::{BoxFuture, join_all, poll_once, try_join, try_join_all};
-    pub use crate::limits::Limits;
     pub use crate::mapping::Mapping;
     pub use crate::message::*;
     pub use crate::reader::{Reader, Unfilter};
     pub use crate::selection::{Pattern, Selection};
     pub use crate::superblock::Superblock;
-    pub use crate::supply::{Bytes, Slice, Supply, fetch};
     pub use crate::walk::{Entry, walk};
 
     /// The header of a NetCDF-3 file.

@@ -3,12 +3,12 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use crate::error::Locate;
+use hdfref_core::{Error, Locate, Result};
+
 use crate::heap::{Collection, HeapId};
 use crate::input::Input;
 use crate::reader::Reader;
 use crate::selection::Selection;
-use crate::{Error, Result};
 
 const NAME: &str = "virtual dataset mapping";
 const FILE_AS_EARLIER: u8 = 0x01;

@@ -3,13 +3,14 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Limits, Result};
+
 use crate::dense::Dense;
 use crate::header::ObjectHeader;
-use crate::limits::Limits;
 use crate::message::{Attribute, Link, Message, MessageKind};
 use crate::reader::Reader;
+use crate::shared;
 use crate::symbol_table::SymbolTable;
-use crate::{Error, Result, shared};
 
 impl<'a> ObjectHeader<'a> {
     /// A group's links: in the order of creation where it tracks that, otherwise by name.
@@ -22,7 +23,7 @@ impl<'a> ObjectHeader<'a> {
             "the number of links",
             links.len() as u64,
             reader.limits.max_objects,
-            "--max-objects",
+            "max_objects",
         )?;
         links.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         if links.array_windows().any(|[a, b]| a.name == b.name) {

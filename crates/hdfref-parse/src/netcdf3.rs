@@ -3,14 +3,11 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use hdfref_core::{Budget, Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
+
 use crate::address::{Widths, overflow, product, table_size};
-use crate::budget::Budget;
-use crate::error::Locate;
 use crate::format::check_length;
 use crate::input::{Input, ends_early, unknown, until_nul};
-use crate::limits::Limits;
-use crate::supply::{Supply, fetch};
-use crate::{Error, ErrorKind, Result};
 
 const NAME: &str = "NetCDF header";
 /// Fetched first, since nothing states the header's size.
@@ -216,7 +213,7 @@ impl Parser<'_> {
         if found != tag && count > 0 {
             return Err(unknown("list's tag", found));
         }
-        Limits::check("the number of objects", count, self.limits.max_objects, "--max-objects")?;
+        Limits::check("the number of objects", count, self.limits.max_objects, "max_objects")?;
         input.list(count, item)
     }
 
@@ -228,7 +225,7 @@ impl Parser<'_> {
                 "an attribute's size",
                 size,
                 self.limits.max_attribute_size,
-                "--max-attribute-size",
+                "max_attribute_size",
             )?;
             Ok(Attribute { name, kind, data: input.take_padded(size, 4)?.to_vec() })
         })
@@ -236,7 +233,7 @@ impl Parser<'_> {
 
     fn variable(self, input: &mut Input<'_>, known: &[Dimension]) -> Result<Variable> {
         let (name, rank) = (self.name(input)?, self.count(input)?);
-        Limits::check("the rank", rank, self.limits.max_rank, "--max-rank")?;
+        Limits::check("the rank", rank, self.limits.max_rank, "max_rank")?;
         let dimensions = input
             .list(rank, |input| Ok(usize::try_from(self.count(input)?).unwrap_or(usize::MAX)))?;
         let (attributes, kind) = (self.attributes(input)?, Type::parse(input)?);

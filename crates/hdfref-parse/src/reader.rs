@@ -5,14 +5,12 @@ use core::future::poll_fn;
 use core::ops::Range;
 use core::task::Poll;
 
-use crate::Result;
+use hdfref_core::{Budget, Bytes, Limits, Result, Supply};
+
 use crate::address::{Span, Widths};
-use crate::budget::Budget;
 use crate::input::Input;
-use crate::limits::Limits;
 use crate::message::Filter;
 use crate::superblock::Superblock;
-use crate::supply::{Bytes, Supply};
 
 /// Undoes the `filters` that `mask` does not skip, giving exactly `size` bytes.
 pub type Unfilter = fn(filters: &[Filter], mask: u32, stored: &[u8], size: u64) -> Result<Vec<u8>>;

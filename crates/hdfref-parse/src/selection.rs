@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Limits, Result};
+
 use crate::input::{Input, unknown};
-use crate::limits::Limits;
-use crate::{Error, Result};
 
 const REGULAR: u8 = 0x01;
 
@@ -49,7 +49,7 @@ impl Selection {
             _ => return Err(unknown("kind of selection", kind)),
         };
         let rank = input.u32()?;
-        Limits::check("the rank of a selection", rank.into(), limits.max_rank, "--max-rank")?;
+        Limits::check("the rank of a selection", rank.into(), limits.max_rank, "max_rank")?;
         if rank == 0 || !matches!(width, 2 | 4 | 8) {
             return Err(Error::corrupt(
                 "a selection has no axes, or numbers of an impossible size",

@@ -2,15 +2,14 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Limits, Locate, Result};
+
 use crate::address::{Address, table_size};
-use crate::error::Locate;
 use crate::header::ObjectHeader;
 use crate::heap::FractalHeap;
 use crate::input::Input;
-use crate::limits::Limits;
 use crate::message::{Message, MessageKind};
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 const TABLE: &str = "shared message table";
 const IN_HEAP: u8 = 1;
@@ -73,12 +72,7 @@ pub(crate) async fn resolve<'a>(
     let mut hops = 0u64;
     while message.shared {
         hops = hops.saturating_add(1);
-        Limits::check(
-            "the chain of shared messages",
-            hops,
-            reader.limits.max_depth,
-            "--max-depth",
-        )?;
+        Limits::check("the chain of shared messages", hops, reader.limits.max_depth, "max_depth")?;
         message = alloc::boxed::Box::pin(follow(reader, &message)).await?;
     }
     Ok(message)

@@ -2,18 +2,16 @@
 
 use alloc::format;
 
+use hdfref_core::{Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
+
 use crate::address::{Address, Widths};
 use crate::cache_image::CacheImage;
-use crate::error::Locate;
 use crate::format::check_length;
 use crate::header::ObjectHeader;
 use crate::input::{Input, unknown};
-use crate::limits::Limits;
 use crate::message::MessageKind;
 use crate::reader::Reader;
 use crate::shared::SharedHeaps;
-use crate::supply::{Supply, fetch};
-use crate::{Error, ErrorKind, Result};
 
 pub(crate) const SIGNATURE: &[u8; 8] = b"\x89HDF\r\n\x1a\n";
 const NAME: &str = "superblock";

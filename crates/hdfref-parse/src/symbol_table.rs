@@ -3,13 +3,12 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::Result;
+use hdfref_core::{Locate, Result, try_join};
+
 use crate::address::{Address, Span, table_size};
 use crate::btree1::{self, BTree1};
-use crate::error::Locate;
 use crate::heap::{LocalHeap, Strings};
 use crate::input::{Input, uint, until_nul};
-use crate::join::try_join;
 use crate::message::{Link, Target};
 use crate::reader::Reader;
 

@@ -4,13 +4,12 @@ use alloc::collections::BTreeSet;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Limits, MOST_WAITING, Result, join_all, try_join_all};
+
 use crate::address::Address;
 use crate::header::{ObjectHeader, ObjectKind};
-use crate::join::{MOST_WAITING, join_all, try_join_all};
-use crate::limits::Limits;
 use crate::message::{Link, Target};
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 /// One link that a walk met.
 #[derive(Clone, Debug)]
@@ -43,7 +42,7 @@ pub async fn walk(reader: &Reader<'_>, start: Address, path: &[u8]) -> Result<Ve
                 "the number of objects",
                 count,
                 reader.limits.max_objects,
-                "--max-objects",
+                "max_objects",
             )?;
             reader.charge(0)?;
         }
@@ -97,7 +96,7 @@ impl Entry {
         header: ObjectHeader<'a>,
     ) -> Result<Vec<Self>> {
         let depth = self.trail.len() as u64;
-        Limits::check("the nesting of groups", depth, reader.limits.max_depth, "--max-depth")?;
+        Limits::check("the nesting of groups", depth, reader.limits.max_depth, "max_depth")?;
         let links = self.keep_problem(header.links(reader).await).unwrap_or_default();
         let parent = self.path.strip_suffix(b"/").unwrap_or(&self.path);
         let member = |(place, Link { name, target, .. })| {

@@ -3,11 +3,11 @@
 
 mod support;
 
+use hdfref_core::{ErrorKind, Limits, Result};
 use hdfref_parse::internal::{
-    ChunkListing, DatasetHeader, Format, Limits, ObjectHeader, Reader, Stride, Superblock, Target,
-    walk,
+    ChunkListing, DatasetHeader, Format, ObjectHeader, Reader, Stride, Superblock, Target, walk,
 };
-use hdfref_parse::{Chunk, ErrorKind, File, Result};
+use hdfref_parse::{Chunk, File};
 use serde_json::{Value, json};
 use support::{Cost, Trickle, read};
 
@@ -214,9 +214,9 @@ fn limits_name_their_flags() {
     let bytes = read("earliest.h5");
     let usual = Limits::default();
     for (limits, flag) in [
-        (Limits { max_depth: 1, ..usual }, "--max-depth"),
-        (Limits { max_objects: 4, ..usual }, "--max-objects"),
-        (Limits { max_work: 0, ..usual }, "--max-work"),
+        (Limits { max_depth: 1, ..usual }, "max_depth"),
+        (Limits { max_objects: 4, ..usual }, "max_objects"),
+        (Limits { max_work: 0, ..usual }, "max_work"),
     ] {
         let case = Case { limits, ..Case::open(&bytes) };
         let error =
@@ -321,7 +321,7 @@ fn leaves_in_the_wrong_order_are_refused_even_in_parts_of_their_own() {
     let root = nodes.max_by_key(|at| bytes[at + 5]).unwrap();
     // Swaps the root's first two children, each of which follows a key of 32 bytes.
     (0..8).for_each(|byte| bytes.swap(root + 56 + byte, root + 96 + byte));
-    assert_eq!(list(&bytes).unwrap_err().cause(), "its chunks are out of order");
+    assert_eq!(list(&bytes).unwrap_err().cause(), &"its chunks are out of order".into());
 }
 
 #[test]

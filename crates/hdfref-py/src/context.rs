@@ -10,10 +10,10 @@ use std::sync::Arc;
 use std::task::{self, Poll, Waker};
 
 use hdfref::internal::combine::Input;
+use hdfref::internal::core::Limits;
 use hdfref::internal::emit::{self, Format, Plan, Version};
 use hdfref::internal::io::{Job, Sources};
 use hdfref::internal::model::{Source, Span};
-use hdfref::internal::parse::Limits;
 use hdfref::internal::{Environment, Gathered, gather, select};
 use hdfref::{Error, PackOptions, ReferenceSet, Result};
 use pyo3::prelude::*;

@@ -81,7 +81,10 @@ impl Model {
 
     fn skipped(&self) -> Vec<(String, String, String)> {
         let all = self.dataset.skipped.iter().cloned();
-        all.map(|skipped| (skipped.file, skipped.path, skipped.reason)).collect()
+        all.map(|skipped| {
+            (skipped.file, skipped.path, skipped.reason.spelled(hdfref::Spelling::Python))
+        })
+        .collect()
     }
 
     fn groups(&self) -> Vec<GroupView> {

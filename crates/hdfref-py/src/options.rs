@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hdfref::internal::core::Limits;
 use hdfref::internal::io::{AwsKeys, RemoteOptions, SourceOptions, location};
 use hdfref::internal::model::Dataset;
-use hdfref::internal::parse::Limits;
 use hdfref::{CombineOptions, Error, IndexOptions, Result, WriteOptions};
 use pyo3::prelude::*;
 

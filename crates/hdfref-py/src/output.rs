@@ -47,7 +47,11 @@ impl Table {
         Ok(Self {
             documents: plan.documents()?,
             arrays: plan.columns()?.into_iter().map(ArrayColumns::from).collect(),
-            skipped: plan.skipped().iter().map(|it| (it.path.clone(), it.reason.clone())).collect(),
+            skipped: plan
+                .skipped()
+                .iter()
+                .map(|it| (it.path.clone(), it.reason.spelled(hdfref::Spelling::Python)))
+                .collect(),
             renamed: plan.renamed(),
         })
     }

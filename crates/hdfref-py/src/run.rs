@@ -31,6 +31,10 @@ impl Monitor for Watch {
         }
     }
 
+    fn spelling(&self) -> hdfref::Spelling {
+        hdfref::Spelling::Python
+    }
+
     fn is_cancelled(&self) -> bool {
         self.is_cancelled.load(Ordering::Relaxed)
     }
@@ -101,8 +105,12 @@ pub(crate) fn workers(_holding_the_gil: Python<'_>, jobs: Option<usize>) -> PyRe
 /// The exception of the class that `hdfref._errors` has for the kind of `error`.
 pub(crate) fn exception(error: Error) -> PyErr {
     Python::attach(|py| {
-        let details =
-            (format!("{:?}", error.kind()), error.to_string(), error.file(), error.object());
+        let details = (
+            format!("{:?}", error.kind()),
+            error.message().spelled(hdfref::Spelling::Python),
+            error.file(),
+            error.object(),
+        );
         let made = py.import("hdfref._errors").and_then(|it| it.call_method1("of_kind", details));
         made.map_or_else(|failure| failure, PyErr::from_value)
     })

@@ -1,8 +1,8 @@
 //! Attributes' values.
 
+use hdfref_core::Result;
 use hdfref_model::foreign::Conversion;
 use hdfref_model::{Element, Values, json};
-use hdfref_parse::Result;
 use hdfref_parse::internal::{self as parse, Message, ObjectHeader};
 
 use crate::file::{Context, is_local};
@@ -24,7 +24,7 @@ pub(crate) async fn read_all<'a>(
 ) -> Result<Vec<Attribute>> {
     let messages = header.attributes(&context.reader).await?;
     let reads: Vec<_> = messages.iter().map(|message| read_one(context, message)).collect();
-    parse::try_join_all(reads).await
+    hdfref_core::try_join_all(reads).await
 }
 
 async fn read_one(context: &Context<'_>, message: &Message<'_>) -> Result<Attribute> {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use hdfref_core::{Error, Result};
 use hdfref_io::Job;
 use hdfref_parse::internal::{self as parse, ChunkListing, Stride};
-use hdfref_parse::{Error, Result};
 
 use crate::columns::Edges;
 use crate::dataset::{Backing, Dataset, Layout};

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{
     Array, ByteOrder, Chunk, Chunks, ChunksBuilder, DataType, Encoding, Number, NumberKind, Piece,
     Place, Span, Values,
 };
 use hdfref_parse::internal::netcdf3::{self, Dimension, Type, Variable};
-use hdfref_parse::{Error, Result};
 
 use crate::attribute::Attribute;
 use crate::file::Classic;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place, Span, grid};
 use hdfref_parse::internal::{self as parse, ChunkListing, Layout, Stride};
-use hdfref_parse::{Error, Result};
 
 use crate::file::Context;
 use crate::storage::Stored;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use hdfref_codec::Filter;
+use hdfref_core::Result;
 use hdfref_io::Job;
 use hdfref_model::foreign::codec_filters;
 use hdfref_model::{Array, DataType, Span};
-use hdfref_parse::Result;
 use hdfref_parse::internal::{self as parse, IndexKind, ObjectHeader};
 
 use crate::file::{Classic, Context, Hdf5};

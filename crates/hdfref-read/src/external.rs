@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Error, Locate, Result, fetch};
 use hdfref_model::{Chunks, Encoding, Piece, Place, Source, grid};
-use hdfref_parse::internal::{Locate, fetch};
-use hdfref_parse::{Error, Result};
 
 use crate::file::Context;
 use crate::resolve::WORK_FOR_A_FILE;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::task::Poll;
 
+use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
 use hdfref_io::{Job, Opened, Store, location};
 use hdfref_model::Source;
 use hdfref_model::foreign::Home;
-use hdfref_parse::internal::{self as parse, Address, Locate, Reader, netcdf3};
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_parse::internal::{self as parse, Address, Reader, netcdf3};
 
 use crate::text;
 
@@ -142,8 +142,10 @@ impl Hdf5 {
     ) -> Result<(String, Arc<dyn Opened + 'a>)> {
         let location = location::resolve(self.location(), name, self.options.allow_outside)
             .map_err(|error| {
-                Error::new(ErrorKind::Limit, error.cause())
-                    .with_remedy("if you trust the file, pass --allow-outside")
+                Error::new(ErrorKind::Limit, error.cause()).with_remedy(message![
+                    "if you trust the file, pass ",
+                    Setting::on("allow_outside")
+                ])
             })?;
         match job.open(&location).await {
             Ok(opened) => Ok((location, opened)),

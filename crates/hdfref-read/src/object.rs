@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Error, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::DataType;
 use hdfref_model::foreign::Conversion;
-use hdfref_parse::internal::{
-    self as parse, Address, Datatype, Locate, MessageKind, ObjectHeader, Target,
-};
-use hdfref_parse::{Error, ObjectKind, Result};
+use hdfref_parse::ObjectKind;
+use hdfref_parse::internal::{self as parse, Address, Datatype, MessageKind, ObjectHeader, Target};
 
 use crate::attribute::{self, Attribute};
 use crate::dataset::Dataset;

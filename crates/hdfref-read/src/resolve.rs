@@ -1,7 +1,8 @@
 //! Follows a path through hard, soft and external links.
 
-use hdfref_parse::internal::{Address, Limits, ObjectHeader, Target};
-use hdfref_parse::{Error, ErrorKind, ObjectKind, Result};
+use hdfref_core::{Error, ErrorKind, Limits, Result};
+use hdfref_parse::ObjectKind;
+use hdfref_parse::internal::{Address, ObjectHeader, Target};
 
 use crate::file::{Context, Hdf5};
 use crate::text;
@@ -100,7 +101,7 @@ impl Trip {
             "the chain of links, perhaps a cycle,",
             self.links,
             limits.max_depth,
-            "--max-depth",
+            "max_depth",
         )
     }
 

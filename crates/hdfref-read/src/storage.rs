@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Limits, Result};
 use hdfref_model::foreign::{Conversion, Foreign, codec_filters};
 use hdfref_model::{Array, Chunks, DataType, Elements, Encoding, Piece, Place, Span, Values};
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Address, DatasetHeader, Layout, Limits, ObjectHeader};
+use hdfref_parse::internal::{Address, DatasetHeader, Layout, ObjectHeader};
 
 use crate::file::Context;
 use crate::virtual_dataset::{self, Nesting};
@@ -125,5 +125,5 @@ impl Stored {
 
 /// Refuses to hold `size` bytes of `what` in memory at once if a chunk could not be as large.
 pub(crate) fn check_in_memory(what: &str, size: u64, limits: &Limits) -> Result<()> {
-    Limits::check(what, size, limits.max_chunk_size, "--max-chunk-size")
+    Limits::check(what, size, limits.max_chunk_size, "max_chunk_size")
 }

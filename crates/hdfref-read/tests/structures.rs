@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::task::Poll;
 
+use hdfref_core::{ErrorKind, Limits, Result, poll_once};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Workers};
 use hdfref_model::{Span, Values, json, read_all, read_region};
-use hdfref_parse::internal::{Limits, poll_once};
-use hdfref_parse::{ErrorKind, Result};
 use hdfref_read::{Dataset, Entry, File, IndexOptions, Kind, OpenOptions, index, text};
 use serde_json::{Value, json};
 
@@ -48,7 +47,7 @@ fn run<T>(
     work: impl AsyncFnOnce(Job<'_>) -> Result<T>,
 ) -> (Result<T>, Vec<String>) {
     let (session, notes) = (sources.session(), Notes::default());
-    let job = Job { store: &session, workers: &Workers::Caller, limits, monitor: &notes };
+    let job = Job { monitor: &notes, ..Job::new(&session, &Workers::Caller, limits) };
     let fetch = async |location: String, ranges: Vec<Range<u64>>| {
         let bytes = std::fs::read(location)?;
         let index = |at: u64| usize::try_from(at).unwrap();
@@ -170,7 +169,7 @@ fn links_are_followed_but_not_out_of_the_folder() {
     assert_eq!(follow("external/contiguous", false).unwrap(), json!([[1, 2], [3, 4], [5, 6]]));
     assert_eq!(follow("dangling", false).unwrap_err().kind(), ErrorKind::NotFound);
     assert!(follow("cycle", false).unwrap_err().to_string().contains("cycle"));
-    assert!(follow("outside", false).unwrap_err().to_string().contains("--allow-outside"));
+    assert!(follow("outside", false).unwrap_err().to_string().contains("allow_outside"));
     assert!(follow("outside", true).unwrap().is_array());
 
     let (dataset, notes) =

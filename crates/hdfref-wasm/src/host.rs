@@ -78,6 +78,10 @@ impl Monitor for Host {
         self.report_note(message);
     }
 
+    fn spelling(&self) -> hdfref::Spelling {
+        hdfref::Spelling::JavaScript
+    }
+
     fn is_cancelled(&self) -> bool {
         self.is_stopped()
     }

@@ -56,7 +56,7 @@ async fn drive(
 fn failure(error: &Error) -> JsValue {
     let failure = Record::new();
     failure.set_kind(&format!("{:?}", error.kind()));
-    failure.set_message(&error.to_string());
+    failure.set_message(&error.message().spelled(hdfref::Spelling::JavaScript));
     failure.set_file(error.file());
     failure.set_object(error.object());
     failure.into()

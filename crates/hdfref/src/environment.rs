@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use hdfref_core::Limits;
 use hdfref_io::{Job, Monitor, Session, Sources, Workers};
-use hdfref_parse::internal::Limits;
 
 use crate::Result;
 
@@ -31,12 +31,7 @@ impl Environment<'_> {
 
     /// The job that reads through `session`.
     pub fn job<'s>(&'s self, session: &'s Session<'s>) -> Job<'s> {
-        Job {
-            store: session,
-            workers: &self.workers,
-            limits: &self.limits,
-            monitor: &*self.monitor,
-        }
+        Job { monitor: &*self.monitor, ..Job::new(session, &self.workers, &self.limits) }
     }
 
     /// Runs one operation to its end on this thread.

@@ -73,8 +73,9 @@ pub use file::{
     AsyncFile, Attribute, Chunk, ChunkDecoder, Chunks, Class, DataType, Dataset, Entry, EntryKind,
     File, Filter, Group, Layout, Number, Slice, Values,
 };
+pub use hdfref_core::{Error, ErrorKind, Result};
+pub use hdfref_core::{Message, Setting, Spelling, format_size};
 pub use hdfref_io::{AsyncSource, Monitor, ReadAt, Stage};
-pub use hdfref_parse::{Error, ErrorKind, Result};
 pub use open::OpenOptions;
 pub use references::{
     CombineOptions, IndexOptions, PackOptions, ReferenceSet, Summary, Verified, WriteOptions,
@@ -85,10 +86,10 @@ pub use references::{
 #[doc(hidden)]
 pub mod internal {
     pub use hdfref_combine as combine;
+    pub use hdfref_core as core;
     pub use hdfref_emit as emit;
     pub use hdfref_io as io;
     pub use hdfref_model as model;
-    pub use hdfref_parse::internal as parse;
     pub use hdfref_read as read;
 
     pub use crate::environment::Environment;

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hdfref_core::Limits;
 use hdfref_io::{Monitor, ReadAt, SourceOptions, Sources, Workers, location};
-use hdfref_parse::internal::Limits;
 
 use crate::Result;
 use crate::environment::Environment;

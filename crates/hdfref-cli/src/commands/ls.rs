@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use hdfref::internal::emit::format_size;
+use hdfref::format_size;
+use hdfref::internal::core::join_all;
 use hdfref::internal::model::json::write_text;
 use hdfref::internal::model::{Span, grid};
-use hdfref::internal::parse::join_all;
 use hdfref::{Attribute, Dataset, Entry, EntryKind, Error, File, Layout, Values};
 use serde_json::{Value, json};
 
@@ -54,7 +54,9 @@ fn fields(entry: &Entry<'_>) -> Value {
         fields["filters"] = dataset.filters().iter().map(filter).collect();
     }
     let dtype = entry.datatype().and_then(Result::ok).map(|dtype| dtype.to_string());
-    let problems = Vec::from_iter(problems(entry).map(|problem| problem.to_string()));
+    let problems = Vec::from_iter(
+        problems(entry).map(|problem| problem.message().spelled(hdfref::Spelling::CommandLine)),
+    );
     let error = (!problems.is_empty()).then(|| problems.join("\n"));
     for (key, text) in [
         ("type", dtype),
@@ -109,7 +111,9 @@ fn report_problems(
     let mut damaged = 0;
     for problem in entries.iter().flat_map(problems).chain(more) {
         damaged += usize::from(problem.kind() != hdfref::ErrorKind::Unsupported);
-        terminal.warn(&problem.in_file(file.location()).to_string());
+        terminal.warn(
+            &problem.in_file(file.location()).message().spelled(hdfref::Spelling::CommandLine),
+        );
     }
     match damaged {
         0 => Ok(()),

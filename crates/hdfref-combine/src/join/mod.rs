@@ -8,9 +8,8 @@ mod variable;
 
 use std::collections::BTreeSet;
 
+use hdfref_core::{Locate, Result};
 use hdfref_model::{Dimension, Group};
-use hdfref_parse::Result;
-use hdfref_parse::internal::Locate;
 
 use self::variable::{Outcome, Task};
 use crate::context::{Context, WINDOW};

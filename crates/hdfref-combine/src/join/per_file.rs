@@ -1,7 +1,7 @@
 //! `--per-file`: a dimension with a step for each file, in the order of the result.
 
+use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_model::{Dimension, Number, Scalar, Values};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::context::Context;
 use crate::layout::keys::Key;

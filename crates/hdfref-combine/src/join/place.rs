@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_model::{Piece, Values};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::layout::{Cells, Run};
 use crate::table::Part;

@@ -1,7 +1,7 @@
 //! Variables whose values are indexes into, or counts of, another dimension.
 
+use hdfref_core::Result;
 use hdfref_model::{Number, Scalar, Values};
-use hdfref_parse::Result;
 
 use crate::context::Context;
 use crate::layout::{Axes, Axis, Run};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use hdfref_core::Result;
 use hdfref_model::{Array, Attributes, Elements, Piece, Span, Values, grid};
-use hdfref_parse::Result;
 
 use super::attributes::{self, Merged};
 use super::place::{Claims, Joints};

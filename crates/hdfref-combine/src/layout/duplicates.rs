@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hdfref_parse::Result;
+use hdfref_core::Result;
 
 use super::{Cells, Setting, keys};
 use crate::Overlap;

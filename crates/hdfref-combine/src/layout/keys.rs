@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
+use hdfref_core::Result;
 use hdfref_model::{Array, DataType, Scalar, Span, Values};
-use hdfref_parse::Result;
 
 use crate::context::{Context, WINDOW};
 use crate::table::Part;

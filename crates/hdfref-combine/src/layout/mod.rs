@@ -8,7 +8,7 @@ mod sorted;
 
 use std::collections::{BTreeSet, HashMap};
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 
 pub(crate) use self::axis::{Axis, Cells, Layout, Run};
 use crate::context::Context;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_io::location;
 use hdfref_model::{Scalar, Span};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use super::keys::{self, Key};
 use super::{Axes, Axis, Cells, Layout, Run, Setting};

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use hdfref_core::Result;
 use hdfref_model::{Scalar, Values};
-use hdfref_parse::Result;
 
 use super::keys::{self, Key};
 use super::{Axis, Cells, Layout, Run, Setting};

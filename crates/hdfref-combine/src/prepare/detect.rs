@@ -1,7 +1,7 @@
 //! Finds what to join along when the user has not said.
 
+use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_model::Values;
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use super::stack::is_marked;
 use crate::context::Context;

@@ -1,7 +1,7 @@
 //! Finds each input's label along a dimension.
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Attribute, Attributes, Number, Scalar, Values};
-use hdfref_parse::{Error, Result};
 
 use crate::LabelSource;
 use crate::context::Context;

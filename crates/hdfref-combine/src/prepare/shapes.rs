@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use hdfref_core::Result;
 use hdfref_model::{Array, Dimension, Piece, Values, grid};
-use hdfref_parse::Result;
 
 use crate::context::Context;
 use crate::report::{Cause, and_more, list};

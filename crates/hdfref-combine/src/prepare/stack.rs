@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_model::{Dimension, Values};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use super::labels;
 use crate::LabelSource;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Array, ByteOrder, Elements, Number, NumberKind, Recode, Scalar, Values};
-use hdfref_parse::{Error, Result};
 
 use crate::table::Recent;
 

@@ -1,8 +1,7 @@
 //! Checks that inputs which hold the same part of a variable hold the same values there.
 
+use hdfref_core::{Locate, Result, fetch};
 use hdfref_model::{Array, Piece, Place, Scalar, Span, Values, grid};
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Locate, fetch};
 
 use super::coding::Coding;
 use super::tolerance::{Tolerance, smallest_step};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Array, Attributes, ByteOrder, Number, Recode, Scalar, Values};
-use hdfref_parse::{Error, Result};
 
 use super::coding::{CODING, Coding, NAN, RANGES, default_fill, recode, set_masks};
 use super::meaning::ASSUME_SAME;

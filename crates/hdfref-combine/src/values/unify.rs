@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use hdfref_core::Result;
 use hdfref_model::{Attributes, DataType, Number, Recode, Scalar, Values};
-use hdfref_parse::Result;
 
 use super::coding::{Coding, NAN, default_fill, recode, set_masks};
 use super::types::{common, common_number};

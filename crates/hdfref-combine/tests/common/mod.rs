@@ -6,13 +6,12 @@
 use std::sync::{Arc, Mutex};
 
 use hdfref_combine::{Input, Options, combine};
+use hdfref_core::{Limits, Result};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Workers};
 use hdfref_model::{
     Array, Attribute, Chunk, ChunksBuilder, Dataset, Dimension, Encoding, Group, Number, Piece,
     Place, Scalar, Source, Span, Values, grid, read_all,
 };
-use hdfref_parse::Result;
-use hdfref_parse::internal::Limits;
 
 #[derive(Default)]
 struct Notes(Mutex<Vec<String>>);
@@ -26,12 +25,7 @@ impl Monitor for Notes {
 fn run<T>(notes: &Notes, work: impl AsyncFnOnce(Job<'_>) -> Result<T>) -> Result<T> {
     let session = Sources::new(SourceOptions::default()).session();
     let (workers, limits) = (Workers::default(), Limits::default());
-    session.block_on(work(Job {
-        store: &session,
-        workers: &workers,
-        limits: &limits,
-        monitor: notes,
-    }))
+    session.block_on(work(Job { monitor: notes, ..Job::new(&session, &workers, &limits) }))
 }
 
 /// The combined dataset and its notes.

@@ -5,9 +5,8 @@ use std::fmt;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
+use hdfref_core::{Budget, Error, ErrorKind, Limits, Result};
 use hdfref_io::Job;
-use hdfref_parse::internal::{Budget, Limits};
-use hdfref_parse::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
@@ -69,7 +68,7 @@ pub async fn read(job: Job<'_>, text: &[u8], locator: Locator<'_>) -> Result<Loa
         "the number of generated references",
         generated,
         job.limits.max_objects,
-        "--max-objects",
+        "max_objects",
     )?;
     for generator in &generators {
         generator.for_each(&templates, &budget, |(key, url, range)| {

@@ -6,8 +6,8 @@ use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use hdfref_core::{Error, Result};
 use hdfref_io::{Workers, io_error};
-use hdfref_parse::{Error, Result};
 
 /// The text that a section holds before it waits for its turn to write.
 const MOST_HELD: usize = 1 << 20;

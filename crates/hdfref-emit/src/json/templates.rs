@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hdfref_parse::internal::Budget;
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Budget, Error, Result};
 
 pub(super) type Templates = BTreeMap<String, String>;
 

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
+use hdfref_core::{Result, Slice};
 use hdfref_io::{Workers, io_error};
 use hdfref_model::{Chunk, Place, Source, grid};
-use hdfref_parse::Result;
-use hdfref_parse::internal::Slice;
 use serde_json::{Map, Value};
 
 use super::relay::{Leg, relay};

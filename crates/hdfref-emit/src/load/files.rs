@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Place, Source};
-use hdfref_parse::{Error, Result};
 
 use crate::block::File;
 

@@ -9,10 +9,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use hdfref_core::{Budget, Error, ErrorKind, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::{Chunk, ChunksBuilder, Dataset, Place, Skipped};
-use hdfref_parse::internal::{Budget, Locate};
-use hdfref_parse::{Error, ErrorKind, Result};
 use serde_json::Value;
 
 use self::files::Files;

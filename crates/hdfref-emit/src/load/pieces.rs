@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use hdfref_core::{Error, Limits, Result};
 use hdfref_model::{Chunk, Chunks, ChunksBuilder, Encoding, Piece, grid};
-use hdfref_parse::internal::Limits;
-use hdfref_parse::{Error, Result};
 
 use crate::lower::{Grid, Run};
 
@@ -23,7 +22,7 @@ pub(super) fn cut(
     let run_counts: Vec<u64> = cells.axes.iter().map(|axis| axis.runs().len() as u64).collect();
     let total = grid::element_count(&run_counts)?;
     let most = limits.max_work.saturating_mul(chunks.len().max(1 << 10) as u64);
-    Limits::check("the number of runs in the chunk grid", total, most, "--max-work")?;
+    Limits::check("the number of runs in the chunk grid", total, most, "max_work")?;
 
     let counts = cells.counts();
     let mut cursor = grid::Cursor::new(&counts);

@@ -1,9 +1,8 @@
 //! Converts the inline strings of other writers to the one form that the model reads.
 
 use hdfref_codec::Decoder;
+use hdfref_core::{Error, Limits, Result};
 use hdfref_model::{Encoding, Values, vlen_utf8};
-use hdfref_parse::internal::Limits;
-use hdfref_parse::{Error, Result};
 use serde_json::Value;
 
 use crate::zarr::attributes::parse_python_json;

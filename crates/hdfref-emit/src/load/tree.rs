@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use hdfref_core::{Budget, Limits, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::{Array, Attribute, Attributes, Chunks, Dimension, Group, Values, grid};
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Budget, Limits, Locate};
 use serde_json::{Map, Value};
 
 use super::pieces;
@@ -46,7 +45,7 @@ impl Metadata {
         let parse = |(key, documents): (&String, &HashMap<String, Value>)| {
             let array = array_document(documents, version)?;
             let parse = || match version {
-                _ if key.is_empty() => Err(hdfref_parse::Error::invalid(
+                _ if key.is_empty() => Err(hdfref_core::Error::invalid(
                     "the set is one bare array, with no group to name it",
                 )),
                 Version::V2 => {
@@ -144,7 +143,7 @@ impl Tree {
         if let Some(index) = groups.by_key.get(key) {
             return Ok(*index);
         }
-        Limits::check("the nesting of groups", depth, job.limits.max_depth, "--max-depth")?;
+        Limits::check("the nesting of groups", depth, job.limits.max_depth, "max_depth")?;
         let parent = (!key.is_empty())
             .then(|| self.ensure_group(job, split_key(key).0, groups, depth.saturating_add(1)))
             .transpose()?;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Chunk, Piece, grid};
-use hdfref_parse::{Error, Result};
 
 use super::Layout;
 use super::candidates::Along;

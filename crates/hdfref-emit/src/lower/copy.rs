@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use hdfref_codec::Encoder;
+use hdfref_core::{Limits, Result};
 use hdfref_io::Job;
 use hdfref_model::{
     Array, Chunk, Chunks, ChunksBuilder, DataType, Elements, Piece, PieceIndex, Span, Values, grid,
     vlen_utf8,
 };
-use hdfref_parse::Result;
-use hdfref_parse::internal::Limits;
 
 use super::Layout;
 use super::cells::{Cell, Overlay};

@@ -1,7 +1,7 @@
 //! What a layout would copy, estimated before anything is read.
 
+use hdfref_core::Result;
 use hdfref_model::{Array, Elements, Piece, grid};
-use hdfref_parse::Result;
 
 use super::Layout;
 use super::cells::{Cell, Overlay};

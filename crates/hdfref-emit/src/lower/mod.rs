@@ -7,8 +7,8 @@ mod cost;
 mod grid;
 
 use hdfref_codec::{Filter, id};
+use hdfref_core::{Error, Result};
 use hdfref_model::{Array, DataType, Elements, Encoding, Piece, Values};
-use hdfref_parse::{Error, Result};
 
 pub use self::copy::Copied;
 pub use self::cost::{Cause, Cost};

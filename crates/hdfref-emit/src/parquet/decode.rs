@@ -6,8 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use bytes::Bytes;
-use hdfref_parse::internal::Limits;
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Limits, Result};
 use parquet::basic::Type;
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type, Int64Type};
@@ -46,7 +45,7 @@ impl Table {
             Target::Inline(raw) => all.saturating_add(raw.len() as u64),
             Target::File(..) => all,
         });
-        Limits::check("the size of a table's inline chunks", inline, room, "--max-chunk-size")?;
+        Limits::check("the size of a table's inline chunks", inline, room, "max_chunk_size")?;
         Ok(table)
     }
 

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
+use hdfref_core::{Error, ErrorKind, Result, Slice};
 use hdfref_model::{Place, Source};
-use hdfref_parse::internal::Slice;
-use hdfref_parse::{Error, ErrorKind, Result};
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int64Type};
 use parquet::errors::ParquetError;

@@ -48,7 +48,7 @@ impl Pages {
             Compression::SNAPPY => snap::raw::Decoder::new().decompress_vec(stored)?,
             Compression::ZSTD(_) => Decoder::default()
                 .decode_unsized(&[Filter::new(id::ZSTD, Vec::new())], 0, stored, self.room)
-                .map_err(|error| failure(error.cause()))?,
+                .map_err(|error| failure(&error.cause().spelled(Default::default())))?,
             other => return Err(ParquetError::NYI(format!("the compression {other}"))),
         };
         self.room = self.room.saturating_sub(plain.len());

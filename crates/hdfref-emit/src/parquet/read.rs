@@ -1,9 +1,8 @@
 //! Reads a kerchunk Parquet folder, from any writer.
 
+use hdfref_core::{Budget, Error, ErrorKind, Limits, Locate, Result, fetch};
 use hdfref_io::{Job, location};
 use hdfref_model::grid;
-use hdfref_parse::internal::{Budget, Limits, Locate, fetch};
-use hdfref_parse::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -97,7 +96,7 @@ async fn table(job: Job<'_>, set: &str, wanted: &Wanted, is_ours: bool) -> Resul
         "the number of rows in a table",
         wanted.rows,
         job.limits.max_objects,
-        "--max-objects",
+        "max_objects",
     )?;
     let location = member(set, &wanted.name)?;
     match whole_file(job, &location).await {

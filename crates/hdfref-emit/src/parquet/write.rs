@@ -6,10 +6,9 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Component, Path};
 
+use hdfref_core::{Error, ErrorKind, Locate, Result};
 use hdfref_io::{Job, io_error};
 use hdfref_model::{Chunk, Chunks, grid};
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use super::encode::{self, Row};
 use super::{METADATA, table_name};

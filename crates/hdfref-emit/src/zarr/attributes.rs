@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
+use hdfref_core::{Error, Result};
 use hdfref_model::json::{self, NonFinite};
 use hdfref_model::{DataType, Number, Scalar, Values};
-use hdfref_parse::{Error, Result};
 use serde_json::Value;
 
 /// Stands for a bare `NaN` or `Infinity` in parsed JSON. No writer's text starts with it.

@@ -1,7 +1,7 @@
 //! HDF5 filters as the codecs of numcodecs and imagecodecs, and back.
 
 use hdfref_codec::{Filter, id};
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
 use super::Version;

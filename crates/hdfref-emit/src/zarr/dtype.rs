@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{
     Array, ByteOrder, DataType, Elements, Encoding, Number, NumberKind, Piece, Span, Values, numpy,
 };
-use hdfref_parse::{Error, Result};
 use serde_json::{Value, json};
 
 /// The type that `dtype` is written as, or why there is none.

@@ -5,8 +5,8 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
+use hdfref_core::Result;
 use hdfref_model::{Array, DataType, Element, Scalar, Values};
-use hdfref_parse::Result;
 use serde_json::{Map, Value, json};
 
 use super::{FILL_VALUE, Version, attributes};

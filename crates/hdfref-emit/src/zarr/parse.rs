@@ -1,8 +1,7 @@
 //! An array's metadata, as any writer of either version leaves it.
 
+use hdfref_core::{Error, Limits, Result};
 use hdfref_model::{ByteOrder, DataType, Elements, Encoding, Number, Values, grid, numpy};
-use hdfref_parse::internal::Limits;
-use hdfref_parse::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::{DIMENSIONS, FILL_VALUE, codecs, dtype, fill};
@@ -180,7 +179,7 @@ impl ArrayMetadata {
     }
 
     fn checked(mut self, limits: &Limits) -> Result<Self> {
-        Limits::check("the rank", self.shape.len() as u64, limits.max_rank, "--max-rank")?;
+        Limits::check("the rank", self.shape.len() as u64, limits.max_rank, "max_rank")?;
         grid::element_count(&self.shape)?;
         if self.dimensions.as_ref().is_some_and(|names| names.len() != self.shape.len()) {
             return Err(malformed("dimension names"));
@@ -228,7 +227,7 @@ fn encoding(
         "the size of an element",
         dtype.size() as u64,
         limits.max_attribute_size,
-        "--max-attribute-size",
+        "max_attribute_size",
     )?;
     let fill = match fill_value {
         Some(value) => {

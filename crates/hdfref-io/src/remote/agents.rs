@@ -3,8 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Locate, Result};
 use ureq::config::ConfigBuilder;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::typestate::AgentScope;

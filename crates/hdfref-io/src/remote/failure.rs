@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use hdfref_parse::{Error, ErrorKind};
+use hdfref_core::{Error, ErrorKind};
 use ureq::Body;
 
 pub(super) type Response = ureq::http::Response<Body>;
@@ -26,7 +26,7 @@ pub(super) enum Outlook {
 }
 
 impl Failure {
-    pub(super) fn passing(cause: impl Into<String>) -> Self {
+    pub(super) fn passing(cause: impl Into<hdfref_core::Message>) -> Self {
         Self { error: Error::new(ErrorKind::Io, cause), outlook: Outlook::Passing }
     }
 

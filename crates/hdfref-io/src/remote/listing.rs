@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glob::Pattern;
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 use percent_encoding::percent_decode_str;
 
 use super::client::{Client, split_s3};

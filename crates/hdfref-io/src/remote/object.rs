@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 use tempfile::{NamedTempFile, TempPath};
 use ureq::http::StatusCode;
 

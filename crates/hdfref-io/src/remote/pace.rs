@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result, message};
 
 use super::failure::{Attempt, Failure, Outlook};
 use crate::{Monitor, RemoteOptions, io_error, lock};
@@ -139,6 +139,6 @@ impl Pace {
 
 fn gave_up(error: &Error, tries: u32) -> Error {
     let times = if tries > 1 { format!(", {tries} times") } else { String::new() };
-    Error::new(error.kind(), format!("{}{times}", error.cause()))
-        .with_remedy(error.remedy().unwrap_or("try again later"))
+    Error::new(error.kind(), message![error.cause(), times])
+        .with_remedy(error.remedy().unwrap_or("try again later".into()))
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-use hdfref_parse::{Error, ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result, message};
 
 use super::agents::{Agents, impatient_agent};
 use super::aws::domain;
@@ -149,7 +149,8 @@ fn body(response: Response) -> Attempt<String> {
 
 fn from(provider: &str, lease: Attempt<Lease>) -> Result<Lease> {
     lease.map_err(|failure| {
-        let cause = format!("no AWS credentials came from {provider}: {}", failure.error.cause());
+        let cause =
+            message!["no AWS credentials came from ", provider, ": ", failure.error.cause()];
         Error::new(ErrorKind::PermissionDenied, cause).with_remedy("mend that, or read anonymously")
     })
 }

@@ -1,6 +1,6 @@
 //! HTTP URLs, taken apart just far enough to tell hosts from each other.
 
-use hdfref_parse::{Error, Result};
+use hdfref_core::{Error, Result};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use crate::location::{RESERVED, is_http, scheme, split_credentials};

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{park, sleep};
 use std::time::Duration;
 
+use hdfref_core::ErrorKind;
 use hdfref_io::{Monitor, RemoteOptions, Store};
-use hdfref_parse::ErrorKind;
 
 use crate::server::{Reply, Request, SIZE, Server, content};
 use crate::{Notes, SPANS, options, read, read_watched, sources};

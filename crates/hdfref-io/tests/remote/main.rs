@@ -11,9 +11,8 @@ mod server;
 use std::future::poll_fn;
 use std::sync::Mutex;
 
+use hdfref_core::{Result, fetch, try_join_all};
 use hdfref_io::{Monitor, RemoteOptions, SourceOptions, Sources, Store};
-use hdfref_parse::Result;
-use hdfref_parse::internal::{fetch, try_join_all};
 
 /// A range within the first request, and one that needs another.
 const SPANS: [(u64, u64); 2] = [(0, 8), (2_000_000, 100)];

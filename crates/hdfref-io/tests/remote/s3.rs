@@ -1,7 +1,7 @@
 //! Credentials, regions and listings. `tests/test_remote.py` checks the signatures against MinIO.
 
+use hdfref_core::ErrorKind;
 use hdfref_io::RemoteOptions;
-use hdfref_parse::ErrorKind;
 
 use crate::server::{Reply, Request, Server};
 use crate::{options, read, sources};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_parse::internal::{Address, Collection, HeapId, Input, Reader, until_nul};
-use hdfref_parse::{Error, Result};
 
 use super::home::Paths;
 use super::plan::{Conversion, Step};

@@ -5,11 +5,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hdfref_codec::{Decoder, Filter};
+use hdfref_core::{Error, ErrorKind, Limits, Result, Supply, try_join_all};
 use hdfref_parse::internal::{
-    self as parse, Address, Collection, Entry, Format, Limits, Reader, Superblock, Supply, Target,
-    try_join_all, walk,
+    self as parse, Address, Collection, Entry, Format, Reader, Superblock, Target, walk,
 };
-use hdfref_parse::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use super::convert::{Pass, Targets, in_place};

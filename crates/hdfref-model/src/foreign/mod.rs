@@ -10,9 +10,8 @@ mod plan;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use hdfref_core::{Locate, Result};
 use hdfref_io::Job;
-use hdfref_parse::Result;
-use hdfref_parse::internal::Locate;
 use serde::{Deserialize, Serialize};
 
 pub use home::{Home, codec_filters};

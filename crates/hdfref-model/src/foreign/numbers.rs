@@ -1,7 +1,7 @@
 //! Integers of any precision and offset, and floats of any layout.
 
+use hdfref_core::{Error, Result};
 use hdfref_parse::internal::{Bits, Endian, Float};
-use hdfref_parse::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{ByteOrder, Number, NumberKind, Scalar};

@@ -1,7 +1,7 @@
 //! Chooses the plain type for an HDF5 type.
 
+use hdfref_core::{Error, Result};
 use hdfref_parse::internal::{Bits, Class, Datatype, Member, Padding, ReferenceKind, to_usize};
-use hdfref_parse::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::numbers::{OddFloat, OddInteger, plain_float, plain_integer};

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use hdfref_parse::Result;
-use hdfref_parse::internal::Limits;
+use hdfref_core::{Limits, Result};
 
 use crate::{Elements, Piece};
 
@@ -24,7 +23,7 @@ pub fn check_decoding<'a>(
         return Ok(());
     }
     let allowed = allowed(input_size(pieces).saturating_mul(RATIO).saturating_add(wanted));
-    Limits::check("the size of the chunks to decode", decoded, allowed, "--max-work")
+    Limits::check("the size of the chunks to decode", decoded, allowed, "max_work")
 }
 
 /// The bytes of the files that `pieces` lie in, or of their chunks where that is not known.

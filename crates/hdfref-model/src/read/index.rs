@@ -1,7 +1,7 @@
 //! Finds the pieces under a selection without looking at all of them.
 
+use hdfref_core::Result;
 use hdfref_io::Job;
-use hdfref_parse::Result;
 
 use crate::{Array, Piece, Span, Values};
 

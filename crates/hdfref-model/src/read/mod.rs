@@ -8,9 +8,8 @@ mod task;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use hdfref_core::{Budget, Error, Limits, Result};
 use hdfref_io::{Job, Stage};
-use hdfref_parse::internal::{Budget, Limits};
-use hdfref_parse::{Error, Result};
 
 pub use self::demand::check_decoding;
 pub use self::index::PieceIndex;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
-use hdfref_parse::Result;
+use hdfref_core::Result;
 
 use super::output::Output;
 use super::task::Task;

@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use hdfref_codec::Decoder;
+use hdfref_core::{Budget, Error, Limits, Locate, Result, Slice, fetch};
 use hdfref_io::Job;
-use hdfref_parse::internal::{Budget, Limits, Locate, Slice, fetch};
-use hdfref_parse::{Error, Result};
 
 use super::output::{Output, lock};
 use super::plan::Share;

@@ -2,10 +2,9 @@
 
 mod transfer;
 
+use hdfref_core::{Error, ErrorKind, Locate, Result};
 use hdfref_emit::lower::Copied;
 use hdfref_model::{Chunk, Chunks, PieceIndex, Source};
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use self::transfer::Transfers;
 use crate::hdf5::UNDEFINED;

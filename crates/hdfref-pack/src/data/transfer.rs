@@ -5,9 +5,8 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use hdfref_core::{Locate, Result, Slice, Supply, fetch, try_join_all};
 use hdfref_model::{Chunk, Place, Source};
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Locate, Slice, Supply, fetch, try_join_all};
 
 use crate::output::Output;
 

@@ -1,7 +1,7 @@
 //! Dense storage of links or attributes: a fractal heap, indexed by name and by creation order.
 
+use hdfref_core::{Error, Result};
 use hdfref_parse::internal::lookup3;
-use hdfref_parse::{Error, Result};
 
 use super::btree2::{self, Kind};
 use super::{Fields, Image, UNDEFINED};

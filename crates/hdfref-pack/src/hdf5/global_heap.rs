@@ -1,7 +1,7 @@
 //! The global heap, which holds the contents of strings and sequences.
 
+use hdfref_core::{Error, Result, Setting, message};
 use hdfref_model::{DataType, Element, Values};
-use hdfref_parse::{Error, Result};
 
 use super::Fields;
 
@@ -94,7 +94,10 @@ impl GlobalHeap {
                 if text.contains(&0) {
                     let error =
                         Error::unsupported("a string holds a NUL, at which NetCDF would end it");
-                    return Err(error.with_remedy("leave the variable out with --drop"));
+                    return Err(error.with_remedy(message![
+                        "leave the variable out with ",
+                        Setting::named("drop")
+                    ]));
                 }
                 stored.copy_from_slice(&self.insert(text.len(), text)?);
             }

@@ -1,6 +1,6 @@
 //! Object headers, which keep their links and attributes in creation order, as NetCDF needs.
 
-use hdfref_parse::Result;
+use hdfref_core::Result;
 
 use super::dense;
 pub(crate) use super::dense::Named;

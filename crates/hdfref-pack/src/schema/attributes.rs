@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use hdfref_core::{Error, Result, message};
 use hdfref_io::Job;
 use hdfref_model::{Attribute, Attributes, Skipped, Values};
-use hdfref_parse::{Error, Result};
 
 use super::{Schema, check_name, types};
 
@@ -70,7 +70,7 @@ impl Schema<'_> {
                 Err(error) => self.skipped.push(Skipped {
                     file: owner.file.into(),
                     path: owner.path.into(),
-                    reason: format!("the attribute {name}: {}", error.cause()),
+                    reason: message!["the attribute ", name, ": ", error.cause()],
                 }),
             }
         }

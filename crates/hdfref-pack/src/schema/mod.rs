@@ -7,11 +7,10 @@ mod types;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use hdfref_core::{Error, Locate, Result};
 use hdfref_emit::{as_skipped, locate, with_type_as_axes};
 use hdfref_io::Job;
 use hdfref_model::{self as model, Array, Attribute, DataType, Dataset, Skipped};
-use hdfref_parse::internal::Locate;
-use hdfref_parse::{Error, Result};
 
 use self::attributes::Owner;
 pub(crate) use self::dimensions::Dimension;

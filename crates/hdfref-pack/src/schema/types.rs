@@ -1,7 +1,7 @@
 //! NetCDF's types: which exist, and the names that it needs for all but the atomic ones.
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{ByteOrder, DataType, Number};
-use hdfref_parse::{Error, Result};
 
 use super::{Schema, check_name};
 use crate::hdf5::message::LARGEST_MESSAGE;

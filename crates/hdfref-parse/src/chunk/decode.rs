@@ -4,6 +4,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use hdfref_core::{Error, Result};
+
 use super::order::Order;
 use super::region::Region;
 use super::trees::coordinates;
@@ -12,7 +14,6 @@ use crate::address::{Address, Span};
 use crate::btree1::Node;
 use crate::input::{defined, ends_early, uint};
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 /// The position that a listing has reached.
 #[derive(Clone, Debug)]

@@ -2,13 +2,13 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Locate, Result};
+
 use super::order::Sieve;
 use super::pages::{Page, Pager, parse_block_prefix};
 use crate::address::{Address, Span, exact_log2, table_size};
-use crate::error::Locate;
 use crate::input::Input;
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 const HEADER: &str = "extensible array header";
 const INDEX_BLOCK: &str = "extensible array index block";

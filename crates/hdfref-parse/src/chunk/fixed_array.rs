@@ -1,10 +1,10 @@
 //! The fixed array index, for datasets that cannot grow without limit.
 
+use hdfref_core::{Locate, Result};
+
 use super::order::Sieve;
 use super::pages::{Pager, parse_block_prefix};
-use crate::Result;
 use crate::address::Address;
-use crate::error::Locate;
 use crate::input::Input;
 use crate::reader::Reader;
 

@@ -3,15 +3,15 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use hdfref_core::{Locate, Result};
+
 use super::Chunk;
 use super::decode::{Decoder, Entries};
 use super::order::Order;
 use super::pages::Page;
-use crate::Result;
 use crate::address::{Address, Span};
 use crate::btree1::{self, BTree1};
 use crate::btree2::{self, BTree2, Run};
-use crate::error::Locate;
 
 /// Chunks that an implicit index gives at a time.
 pub(super) const IMPLICIT_BATCH: u16 = 4096;

@@ -22,14 +22,14 @@ use order::Order;
 use region::Region;
 pub use region::Stride;
 
+use hdfref_core::{Error, Locate, Result};
+
 use crate::address::{Address, product};
 use crate::btree1::BTree1;
 use crate::btree2::BTree2;
 use crate::dataset::DatasetHeader;
-use crate::error::Locate;
 use crate::message::{ChunkedLayout, IndexKind, Layout};
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 /// One stored chunk of a dataset.
 #[derive(Clone, Copy, Debug)]

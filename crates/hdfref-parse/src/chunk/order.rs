@@ -5,8 +5,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::num::NonZeroU64;
 
+use hdfref_core::{Error, Result};
+
 use super::region::Region;
-use crate::{Error, Result};
 
 /// Turns places in an array index into positions in the grid of chunks.
 #[derive(Clone, Debug)]

@@ -2,11 +2,12 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Result};
+
 use super::order::Sieve;
 use crate::address::{Address, Span, table_size};
 use crate::input::Input;
 use crate::reader::Reader;
-use crate::{Error, Result};
 
 /// Entries for neighbouring places of an array index.
 #[derive(Clone, Copy, Debug)]

@@ -3,12 +3,12 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use hdfref_core::{Locate, Result};
+
 use super::region::Region;
-use crate::Result;
 use crate::address::{Address, Span};
 use crate::btree1::{self, BTree1};
 use crate::btree2::{BTree2, Run};
-use crate::error::Locate;
 use crate::reader::Reader;
 
 /// The coordinates that end a record, or that follow the size and mask in a key.

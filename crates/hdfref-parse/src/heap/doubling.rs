@@ -1,7 +1,8 @@
 //! The doubling table that lays out a fractal heap's managed space.
 
+use hdfref_core::{Error, Result};
+
 use crate::address::{exact_log2, overflow};
-use crate::{Error, Result};
 
 /// Rows of equal blocks, in which each row after the second has blocks twice as large.
 #[derive(Clone, Copy, Debug)]

@@ -3,17 +3,15 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
+use hdfref_core::{Bytes, Error, Limits, Locate, Result, try_join_all};
+
 use super::doubling::DoublingTable;
 use crate::address::{Address, Span, bytes_to_hold, table_size, to_usize};
 use crate::btree2::BTree2;
-use crate::error::Locate;
+use crate::checksum;
 use crate::input::{Input, unknown};
-use crate::join::try_join_all;
-use crate::limits::Limits;
 use crate::message::{Filter, Message, MessageKind};
 use crate::reader::Reader;
-use crate::supply::Bytes;
-use crate::{Error, Result, checksum};
 
 const NAME: &str = "fractal heap";
 const BLOCK: &str = "fractal heap block";
@@ -293,7 +291,7 @@ impl FractalHeap {
             "a heap block's size",
             stored.size,
             reader.limits.max_chunk_size,
-            "--max-chunk-size",
+            "max_chunk_size",
         )?;
         reader.charge(stored.size)?;
         unfilter(&self.filters, stored.mask, &bytes, stored.size).map(Bytes::from)

@@ -4,12 +4,11 @@ use alloc::format;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use hdfref_core::{Bytes, Error, Locate, Result};
+
 use crate::address::Address;
-use crate::error::Locate;
 use crate::input::Input;
 use crate::reader::Reader;
-use crate::supply::Bytes;
-use crate::{Error, Result};
 
 const NAME: &str = "global heap";
 /// The size of most collections, and the least of any.

@@ -2,12 +2,11 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Bytes, Error, Locate, Result};
+
 use crate::address::{Address, Span};
-use crate::error::Locate;
 use crate::input::Input;
 use crate::reader::Reader;
-use crate::supply::Bytes;
-use crate::{Error, Result};
 
 const NAME: &str = "local heap";
 

@@ -1,12 +1,12 @@
 //! The attribute message, versions 1 to 3.
 
+use hdfref_core::{Bytes, Limits, Result};
+
 use super::{Dataspace, Datatype, Message, MessageKind};
 use crate::address::product;
 use crate::input::{Input, ends_early, until_nul};
-use crate::limits::Limits;
 use crate::reader::Reader;
-use crate::supply::Bytes;
-use crate::{Result, shared};
+use crate::shared;
 
 const SHARED_DATATYPE: u8 = 0x01;
 const SHARED_DATASPACE: u8 = 0x02;
@@ -87,6 +87,6 @@ fn elements<'m>(
     let size = product(&[dataspace.count()?, datatype.size.into()])?;
     let data =
         usize::try_from(size).ok().and_then(|size| rest.get(..size)).ok_or_else(ends_early)?;
-    Limits::check("an attribute's size", size, limits.max_attribute_size, "--max-attribute-size")?;
+    Limits::check("an attribute's size", size, limits.max_attribute_size, "max_attribute_size")?;
     Ok(data)
 }

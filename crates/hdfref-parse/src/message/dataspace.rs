@@ -3,10 +3,10 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Limits, Result};
+
 use crate::address::product;
 use crate::input::{Input, unknown};
-use crate::limits::Limits;
-use crate::{Error, Result};
 
 const HAS_MAXIMUM: u8 = 0x01;
 
@@ -25,7 +25,7 @@ impl Dataspace {
     /// Parses a version 1 or 2 message.
     pub fn parse(input: &mut Input<'_>, limits: &Limits) -> Result<Self> {
         let (version, rank, flags) = (input.version(1..=2)?, input.u8()?, input.u8()?);
-        Limits::check("the rank", rank.into(), limits.max_rank, "--max-rank")?;
+        Limits::check("the rank", rank.into(), limits.max_rank, "max_rank")?;
         match (version, input.u8()?) {
             (1, _) => input.skip(4)?,
             (_, 0 | 1) => {}

@@ -3,10 +3,10 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Limits, Result};
+
 use crate::address::{bytes_to_hold, product};
 use crate::input::{Input, unknown, until_nul};
-use crate::limits::Limits;
-use crate::{Error, Result};
 
 /// The type of an element, as it is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -171,7 +171,7 @@ impl Prefix {
 impl Parser<'_, '_> {
     fn nested(&mut self) -> Result<Datatype> {
         let depth = self.depth.saturating_add(1);
-        Limits::check("the nesting of a type", depth, self.limits.max_depth, "--max-depth")?;
+        Limits::check("the nesting of a type", depth, self.limits.max_depth, "max_depth")?;
         Parser { input: self.input, limits: self.limits, depth }.datatype()
     }
 
@@ -289,7 +289,7 @@ impl Parser<'_, '_> {
 
     fn array(&mut self, prefix: Prefix) -> Result<Class> {
         let rank = self.input.u8()?;
-        Limits::check("the rank of a type", rank.into(), self.limits.max_rank, "--max-rank")?;
+        Limits::check("the rank of a type", rank.into(), self.limits.max_rank, "max_rank")?;
         let padded = prefix.version < 3;
         self.input.skip(if padded { 3 } else { 0 })?;
         let shape = self.input.list(rank, |input| input.u32().map(u64::from))?;

@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::Result;
+
 use super::Message;
-use crate::Result;
 use crate::heap::LocalHeap;
 use crate::reader::Reader;
 

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use crate::Result;
+use hdfref_core::Result;
+
 use crate::input::Input;
 
 const WRITE_NEVER: u8 = 1;

@@ -2,10 +2,11 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Result};
+
 use crate::address::Address;
 use crate::heap::HeapId;
 use crate::input::{Input, unknown};
-use crate::{Error, Result};
 
 const UNFILTERED_EDGES: u8 = 0x01;
 const SINGLE_IS_FILTERED: u8 = 0x02;

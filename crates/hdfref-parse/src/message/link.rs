@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Result};
+
 use crate::address::Address;
 use crate::input::{Input, unknown};
-use crate::{Error, Result};
 
 const HAS_CREATION_ORDER: u8 = 0x04;
 const HAS_KIND: u8 = 0x08;

@@ -18,12 +18,11 @@ pub use layout::{ChunkedLayout, IndexKind, Layout};
 pub use link::{Link, Target};
 pub use pipeline::Filter;
 
-use crate::Result;
+use hdfref_core::{Bytes, Locate, Result};
+
 use crate::address::Address;
-use crate::error::Locate;
 use crate::input::Input;
 use crate::reader::Reader;
-use crate::supply::Bytes;
 
 /// The code of a kind of message. Unknown codes survive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

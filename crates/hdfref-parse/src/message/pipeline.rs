@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
+use hdfref_core::{Error, Result};
+
 use crate::input::{Input, until_nul};
-use crate::{Error, Result};
 
 /// A chunk's filter mask has this many bits.
 const MOST_FILTERS: u8 = 32;

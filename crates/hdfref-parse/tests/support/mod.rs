@@ -7,8 +7,7 @@ use std::pin::pin;
 use std::sync::Mutex;
 use std::task::Poll;
 
-use hdfref_parse::Result;
-use hdfref_parse::internal::{Bytes, Slice, Supply, poll_once};
+use hdfref_core::{Bytes, Result, Slice, Supply, poll_once};
 
 pub(crate) fn read(name: &str) -> Vec<u8> {
     std::fs::read(

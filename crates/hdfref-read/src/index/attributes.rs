@@ -1,10 +1,10 @@
 //! Attributes as netCDF4 shows them, and the hidden ones that describe dimensions.
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Attribute, Attributes, DataType, Values};
 use hdfref_parse::internal::{
     self as parse, Address, Class, HeapId, Message, ObjectHeader, Padding, ReferenceKind, to_usize,
 };
-use hdfref_parse::{Error, Result};
 
 use crate::attribute::convert;
 use crate::file::{Context, is_local};

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Budget, Error, Locate, Result, try_join_all};
 use hdfref_io::Job;
 use hdfref_model::{Array, Attribute, Attributes, Dataset, Dimension, Group, Piece, read_all};
 use hdfref_parse::internal::netcdf3::{self, Variable};
-use hdfref_parse::internal::{Budget, Locate, try_join_all};
-use hdfref_parse::{Error, Result};
 
 use super::{IndexOptions, attributes};
 use crate::file::Classic;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 
+use hdfref_core::{Budget, Error, Locate, Result, Setting, message};
 use hdfref_model::{Array, DataType, Dataset, Dimension, Group, grid};
-use hdfref_parse::internal::{Address, Budget, Locate};
-use hdfref_parse::{Error, Result};
+use hdfref_parse::internal::Address;
 
 use super::survey::{FoundDataset, FoundGroup, Survey, from_root, is_within};
 use super::tail;
@@ -122,7 +122,7 @@ fn check_names(arrays: &[Array]) -> Result<()> {
     match names.array_windows().find(|[a, b]| a == b) {
         Some([name, _]) => {
             Err(Error::unsupported(format!("two of its variables would be called {name}"))
-                .with_remedy("leave them out with --drop"))
+                .with_remedy(message!["leave them out with ", Setting::named("drop")]))
         }
         None => Ok(()),
     }

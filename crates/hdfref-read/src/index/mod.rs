@@ -6,10 +6,9 @@ mod dimensions;
 mod survey;
 mod tail;
 
+use hdfref_core::{Budget, Error, ErrorKind, Locate, Result};
 use hdfref_io::{Job, Workers};
 use hdfref_model::{Array, Dataset, Skipped};
-use hdfref_parse::internal::{Budget, Locate};
-use hdfref_parse::{Error, ErrorKind, Result};
 
 use crate::file::{File, Holding, OpenOptions};
 use crate::object::normal_path;
@@ -106,8 +105,6 @@ fn no_such_group(path: &str) -> Error {
 
 /// The record of leaving out the object at `path` of the file at `location`.
 fn skipped(location: &str, path: &str, error: &Error) -> Skipped {
-    let whole = error.to_string();
-    let reason = whole.strip_prefix(&format!("{location}: ")).unwrap_or(&whole);
-    let reason = reason.strip_prefix(&format!("{path}: ")).unwrap_or(reason);
-    Skipped { file: location.into(), path: path.into(), reason: reason.into() }
+    let reason = error.message_within(location, path);
+    Skipped { file: location.into(), path: path.into(), reason }
 }

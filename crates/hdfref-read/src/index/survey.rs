@@ -2,11 +2,10 @@
 //!
 //! Like netCDF, it follows soft and external links, and takes an object once for each of its names.
 
+use hdfref_core::{Error, Limits, Locate, Result, try_join};
 use hdfref_model::{Array, Attributes, DataType, Piece, Skipped, grid};
-use hdfref_parse::internal::{
-    Address, Layout, Limits, Link, Locate, ObjectHeader, Target, try_join,
-};
-use hdfref_parse::{Error, ObjectKind, Result};
+use hdfref_parse::ObjectKind;
+use hdfref_parse::internal::{Address, Layout, Link, ObjectHeader, Target};
 
 use super::attributes::{self, Marks, Sorted};
 use super::{IndexOptions, no_such_group, skipped};
@@ -89,7 +88,7 @@ pub(super) async fn survey(
             "the number of objects",
             count,
             context.job.limits.max_objects,
-            "--max-objects",
+            "max_objects",
         )?;
         let visits = std::mem::take(&mut level);
         let findings =
@@ -178,7 +177,7 @@ impl<'s> Surveyor<'s> {
         };
         match target {
             Err(error) if is_dangling(&error) && matches!(visit.link.target, Target::Soft(_)) => {
-                own.note(&visit.path, &format!("left out, since {}", error.cause()));
+                own.note(&visit.path, &format!("left out, since {}", own.job.spell(error.cause())));
                 Ok(Finding::Nothing)
             }
             Err(error) => Err(error),
@@ -317,7 +316,7 @@ impl<'s> Surveyor<'s> {
                     "the nesting of groups",
                     depth,
                     self.context.job.limits.max_depth,
-                    "--max-depth",
+                    "max_depth",
                 )?;
                 if is_within(&path, self.root) {
                     self.skip_attributes(survey, &path, attributes.unreadable);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Array, Chunk, ChunksBuilder, Piece, Values, grid};
-use hdfref_parse::{Error, Result};
 
 /// Lengthens `array` to `shape`.
 pub(super) fn extend(

@@ -4,8 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::{Array, Piece, Span, Values, grid, read_all};
-use hdfref_parse::{Error, Result};
 
 use super::Nesting;
 use super::picks::{Axis, Picks};

@@ -7,11 +7,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use hdfref_core::{BoxFuture, Error, ErrorKind, Limits, Locate, Result};
 use hdfref_model::{Array, Piece, Span, Values};
-use hdfref_parse::internal::{
-    Address, BoxFuture, Layout, Limits, Locate, Mapping, ObjectHeader, Selection,
-};
-use hdfref_parse::{Error, ErrorKind, ObjectKind, Result};
+use hdfref_parse::ObjectKind;
+use hdfref_parse::internal::{Address, Layout, Mapping, ObjectHeader, Selection};
 
 use self::assemble::Placement;
 use self::picks::{Axis, Picks, unlimited};
@@ -51,7 +50,7 @@ impl<'n> Nesting<'n> {
         }
         // Each level holds several walks on the stack, so it gets an eighth of the usual depth.
         let limit = context.job.limits.max_depth.div_ceil(8);
-        Limits::check("the nesting of virtual datasets", depth, limit, "--max-depth")?;
+        Limits::check("the nesting of virtual datasets", depth, limit, "max_depth")?;
         Ok(Self::Within { location: here, address: entered, outer: self })
     }
 
@@ -64,7 +63,7 @@ impl<'n> Nesting<'n> {
                     "the work of a virtual dataset, in objects,",
                     spent,
                     limits.max_objects,
-                    "--max-objects",
+                    "max_objects",
                 )
             }
         }

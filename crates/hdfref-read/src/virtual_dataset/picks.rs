@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use hdfref_core::{Error, Result};
 use hdfref_model::grid;
 use hdfref_parse::internal::{Pattern, Selection};
-use hdfref_parse::{Error, Result};
 
 /// The first `count` indexes of blocks that start `stride` apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

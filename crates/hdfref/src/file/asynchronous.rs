@@ -33,7 +33,7 @@ use crate::{
 ///     file.read(&file.dataset("lat").await?, &[(..2).into()]).await
 /// }
 /// # let bytes = std::fs::read("../../testdata/samples/days/day_1.nc").unwrap();
-/// # let read = hdfref::internal::parse::poll_once(latitudes(bytes));
+/// # let read = hdfref_core::poll_once(latitudes(bytes));
 /// # assert!(matches!(read, std::task::Poll::Ready(Ok(lat)) if lat == [-75.0, -65.0]));
 /// ```
 #[derive(Debug)]

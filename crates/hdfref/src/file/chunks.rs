@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use hdfref_codec::{self as codec, Decoder};
+use hdfref_core::fetch;
 use hdfref_io::Job;
-use hdfref_parse::internal::fetch;
 use hdfref_read::{self as read, ChunkBatch, ChunkStream};
 
 use crate::{Dataset, Result};

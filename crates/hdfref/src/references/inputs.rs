@@ -4,15 +4,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_combine::Input;
+use hdfref_core::{Locate, fetch};
 use hdfref_emit::{Loaded, Locator, Version};
 use hdfref_io::{Job, Stage, Workers, location};
 use hdfref_model::{Dataset, Sharing, Source};
-use hdfref_parse::internal::{Locate, fetch};
 use hdfref_read as read;
 
 use super::cache::Cache;
 use super::select::{Selection, rooted_at};
-use super::verify::report;
 use crate::environment::Environment;
 use crate::{Error, ErrorKind, IndexOptions, Result};
 
@@ -85,9 +84,7 @@ pub async fn gather(
             Err(error) => problems.push(error),
         }
     }
-    if !problems.is_empty() {
-        return Err(report(problems));
-    }
+    Error::check_all(problems)?;
     if !locations.is_empty() {
         selection.check_all_matched()?;
     }

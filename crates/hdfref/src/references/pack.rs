@@ -18,7 +18,11 @@ impl ReferenceSet<'_> {
             self.environment
                 .run(async |job| hdfref_pack::pack(job, &self.dataset, &options.0, file).await)
         };
-        Ok(Summary::of_packed(&self.destination(path.as_ref())?.write(pack)?, &self.dataset))
+        Ok(Summary::of_packed(
+            &self.destination(path.as_ref())?.write(pack)?,
+            &self.dataset,
+            self.environment.monitor.spelling(),
+        ))
     }
 
     /// Fails unless a set could be packed at `path`. For hdfref's own front ends.

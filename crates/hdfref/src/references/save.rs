@@ -32,7 +32,11 @@ impl ReferenceSet<'_> {
                 Format::Parquet => write_parquet(job, &plan, &destination)?,
             };
             let sidecar = sidecar.map(|sidecar| PathBuf::from(&sidecar.location));
-            Ok(Summary::of(&plan, &self.dataset).written(chunks, copied_bytes, sidecar))
+            Ok(Summary::of(&plan, &self.dataset, job.monitor.spelling()).written(
+                chunks,
+                copied_bytes,
+                sidecar,
+            ))
         })
     }
 
@@ -40,7 +44,11 @@ impl ReferenceSet<'_> {
     pub fn dry_run(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
         let options = options.resolved(format_of(path.as_ref())?, self.version)?;
         self.environment.run(async |job| {
-            Ok(Summary::of(&Plan::new(job, &self.dataset, &options, true)?, &self.dataset))
+            Ok(Summary::of(
+                &Plan::new(job, &self.dataset, &options, true)?,
+                &self.dataset,
+                job.monitor.spelling(),
+            ))
         })
     }
 
@@ -67,7 +75,11 @@ impl ReferenceSet<'_> {
         // The caller's writer may use the pool itself, so no thread of it may wait for that writer.
         let chunks = plan.write_json(&Workers::Caller, out, None)?;
         out.flush().map_err(|error| hdfref_io::io_error(&error))?;
-        Ok(Summary::of(&plan, &self.dataset).written(chunks, copied_bytes, None))
+        Ok(Summary::of(&plan, &self.dataset, job.monitor.spelling()).written(
+            chunks,
+            copied_bytes,
+            None,
+        ))
     }
 
     /// Fails unless a set could be saved at `path`. For hdfref's own front ends.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use hdfref_emit::{Plan, Version, format_size};
+use hdfref_core::{Spelling, format_size};
+use hdfref_emit::{Plan, Version};
 use serde_json::Value;
 
 /// What was written. It displays as one line.
@@ -35,7 +36,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(plan: &Plan<'_>, dataset: &hdfref_model::Dataset) -> Self {
+    pub(super) fn of(plan: &Plan<'_>, dataset: &hdfref_model::Dataset, spelling: Spelling) -> Self {
         Self {
             inputs: dataset.inputs.len() as u64,
             arrays: plan.array_count() as u64,
@@ -48,14 +49,18 @@ impl Summary {
             remote_scheme: plan.schemes(None).into_iter().find(|scheme| !scheme.is_empty()),
             ..Self::default()
         }
-        .leaving_out(plan.skipped())
+        .leaving_out(plan.skipped(), spelling)
     }
 
     pub(super) fn written(self, chunks: u64, copied_bytes: u64, sidecar: Option<PathBuf>) -> Self {
         Self { chunks, copied_bytes, sidecar, ..self }
     }
 
-    pub(super) fn of_packed(packed: &hdfref_pack::Packed, dataset: &hdfref_model::Dataset) -> Self {
+    pub(super) fn of_packed(
+        packed: &hdfref_pack::Packed,
+        dataset: &hdfref_model::Dataset,
+        spelling: Spelling,
+    ) -> Self {
         Self {
             inputs: dataset.inputs.len() as u64,
             arrays: packed.variables as u64,
@@ -65,12 +70,15 @@ impl Summary {
             reencoded_chunks: packed.reencoded_chunks,
             ..Self::default()
         }
-        .leaving_out(&packed.skipped)
+        .leaving_out(&packed.skipped, spelling)
     }
 
-    fn leaving_out(self, skipped: &[hdfref_model::Skipped]) -> Self {
+    fn leaving_out(self, skipped: &[hdfref_model::Skipped], spelling: Spelling) -> Self {
         Self {
-            skipped: skipped.iter().map(|it| (it.path.clone(), it.reason.clone())).collect(),
+            skipped: skipped
+                .iter()
+                .map(|it| (it.path.clone(), it.reason.spelled(spelling)))
+                .collect(),
             ..self
         }
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_codec::Decoder;
+use hdfref_core::{Limits, Locate, Slice, fetch, try_join_all};
 use hdfref_io::{Job, Stage};
 use hdfref_model::{
     Chunk, DataType, Dataset, Elements, Encoding, Place, Source, Values, grid, vlen_utf8,
 };
-use hdfref_parse::internal::{Limits, Locate, Slice, fetch, try_join_all};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -20,7 +20,6 @@ const WINDOW: usize = 128;
 /// The stored bytes, and the chunks, after which a run takes no more.
 const RUN_BYTES: u64 = 1 << 20;
 const RUN_CHUNKS: usize = 1024;
-const MOST_LISTED: usize = 10;
 
 /// What [`ReferenceSet::verify`](crate::ReferenceSet::verify) found to be in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,15 +42,9 @@ struct Run<'a> {
 }
 
 pub(super) async fn verify(job: Job<'_>, dataset: &Dataset, deep: bool) -> Result<Verified> {
-    if !dataset.skipped.is_empty() {
-        return Err(report(
-            dataset
-                .skipped
-                .iter()
-                .map(|it| Error::unsupported(&it.reason).in_object(&it.path))
-                .collect(),
-        ));
-    }
+    let left_out =
+        dataset.skipped.iter().map(|it| Error::unsupported(&it.reason).in_object(&it.path));
+    Error::check_all(left_out.collect())?;
     // Each source, with the furthest byte that is referenced and the array that references it.
     let mut sources: BTreeMap<&str, (&Source, u64, Arc<str>)> = BTreeMap::new();
     sources.extend(
@@ -99,7 +92,7 @@ pub(super) async fn verify(job: Job<'_>, dataset: &Dataset, deep: bool) -> Resul
             runs.iter().map(async |run| finish(check_run(job, run).await.in_object(&run.path)));
         problems.extend(job.workers.try_join(WINDOW, decoding).await?.into_iter().flatten());
     }
-    if problems.is_empty() { Ok(verified) } else { Err(report(problems)) }
+    Error::check_all(problems).map(|()| verified)
 }
 
 fn add_to_runs<'a>(
@@ -179,7 +172,7 @@ fn decode(
     limits: &Limits,
     encoding: &Encoding,
     chunks: &[Chunk<'_>],
-    stored: &[hdfref_parse::internal::Bytes<'_>],
+    stored: &[hdfref_core::Bytes<'_>],
 ) -> Result<()> {
     let size = grid::byte_count(&encoding.chunk_shape, encoding.element_size())?;
     let (mut decoder, mut decoded) = (Decoder::default(), Vec::new());
@@ -208,18 +201,4 @@ fn decode(
         .iter()
         .zip(stored)
         .try_for_each(|(chunk, stored)| check(chunk, stored).in_structure("chunk", chunk.offset))
-}
-
-/// One error for all `problems`, of the first one's kind.
-pub(super) fn report(mut problems: Vec<Error>) -> Error {
-    if let [_] = problems.as_slice() {
-        return problems.remove(0);
-    }
-    let mut lines: Vec<String> = problems.iter().take(MOST_LISTED).map(Error::to_string).collect();
-    lines.extend(
-        (problems.len() > MOST_LISTED)
-            .then(|| format!("and {} more", problems.len() - MOST_LISTED)),
-    );
-    let kind = problems.first().map_or(ErrorKind::Io, Error::kind);
-    Error::new(kind, format!("{} problems:\n  {}", problems.len(), lines.join("\n  ")))
 }

@@ -6,7 +6,7 @@ use core::num::NonZeroU64;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::limits::Limits;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Setting, message};
 
 /// Work is counted in units of this many bytes, so that 32 bits count far enough.
 const UNIT: NonZeroU64 = NonZeroU64::new(64).expect("it is not zero");
@@ -50,6 +50,7 @@ impl Budget {
         let limit = self.max_work;
         let cause =
             format!("the work to read it is past the limit of {limit} times the file's size");
-        Error::new(ErrorKind::Limit, cause).with_remedy("raise it with --max-work")
+        Error::new(ErrorKind::Limit, cause)
+            .with_remedy(message!["raise it with ", Setting::named("max_work")])
     }
 }

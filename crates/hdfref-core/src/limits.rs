@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Setting, message};
 
 /// Adjustable bounds, set above what real files bring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,10 +35,10 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Refuses an `amount` of `what` above `limit`, naming the `flag` that raises it.
+    /// Refuses an `amount` of `what` above `limit`, naming the `option` that raises it.
     #[inline]
-    pub fn check(what: &str, amount: u64, limit: u64, flag: &str) -> Result<()> {
-        if amount <= limit { Ok(()) } else { Err(refusal(what, amount, limit, flag)) }
+    pub fn check(what: &str, amount: u64, limit: u64, option: &'static str) -> Result<()> {
+        if amount <= limit { Ok(()) } else { Err(refusal(what, amount, limit, option)) }
     }
 
     /// Refuses a chunk that decodes to `size` bytes, if that is too many.
@@ -49,7 +49,8 @@ impl Limits {
 }
 
 #[cold]
-fn refusal(what: &str, amount: u64, limit: u64, flag: &str) -> Error {
+fn refusal(what: &str, amount: u64, limit: u64, option: &'static str) -> Error {
     let cause = format!("{what} is {amount}, past the limit of {limit}");
-    Error::new(ErrorKind::Limit, cause).with_remedy(format!("raise it with {flag}"))
+    Error::new(ErrorKind::Limit, cause)
+        .with_remedy(message!["raise it with ", Setting::named(option)])
 }

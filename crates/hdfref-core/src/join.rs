@@ -14,7 +14,7 @@ use core::task::{Context, Poll, Waker};
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Siblings waiting at once. It bounds memory, and still fills a round of fetching.
-pub(crate) const MOST_WAITING: usize = 4096;
+pub const MOST_WAITING: usize = 4096;
 
 /// Polls `future` once, which finishes any walk over a slice.
 pub fn poll_once<F: Future>(future: F) -> Poll<F::Output> {
