@@ -3,9 +3,11 @@
 use std::future::poll_fn;
 use std::sync::Arc;
 
-use hdfref_core::{Error, ErrorKind, Limits, Locate, Message, Result, Spelling};
+use hdfref_core::{
+    BoxFuture, Error, ErrorKind, Limits, Locate, Message, Result, Setting, Spelling, message,
+};
 
-use crate::{Opened, Store, Workers};
+use crate::{Likeness, Opened, Scratch, Source, Store, Workers};
 
 /// The part of an operation that progress is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +50,12 @@ pub trait Monitor: Sync {
 /// Watches nothing.
 impl Monitor for () {}
 
+/// Tells from a file's content whether it is still a source, where its stamp cannot.
+pub trait Referee: Sync {
+    /// Whether the file at the location of `source` has that one's fingerprint.
+    fn recognises<'a>(&'a self, job: Job<'a>, source: &'a Source) -> BoxFuture<'a, Result<bool>>;
+}
+
 /// The surroundings of one operation.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
@@ -59,12 +67,16 @@ pub struct Job<'a> {
     pub limits: &'a Limits,
     /// Progress, notes and cancellation.
     pub monitor: &'a dyn Monitor,
+    /// Room for long lists of chunks. Without it they all stay in memory.
+    pub scratch: Option<&'a Scratch>,
+    /// Without one, a source whose time has changed counts as changed.
+    pub referee: Option<&'a dyn Referee>,
 }
 
 impl<'a> Job<'a> {
     /// A job that nobody watches.
     pub fn new(store: &'a dyn Store, workers: &'a Workers, limits: &'a Limits) -> Self {
-        Self { store, workers, limits, monitor: &() }
+        Self { store, workers, limits, monitor: &(), scratch: None, referee: None }
     }
 
     /// `message` in the words of whoever watches.
@@ -99,4 +111,39 @@ impl<'a> Job<'a> {
         }
         Ok(())
     }
+}
+
+impl Source {
+    /// Opens the file, if it is still the one that was indexed. Every read of a chunk starts here.
+    ///
+    /// # Errors
+    /// Of the kind `Changed` if it is another one by now, or whatever keeps it from being opened.
+    pub async fn open<'a>(&self, job: Job<'a>) -> Result<Arc<dyn Opened + 'a>> {
+        let file = job.open_indexed(&self.location).await.map_err(suggest_moving)?;
+        let now = file.stamp();
+        let cause = match (self.likeness(&now), job.referee) {
+            (Likeness::Same, _) => return Ok(file),
+            (Likeness::Different(cause), _) => cause,
+            (Likeness::Doubtful, None) => "it has another modification time".into(),
+            (Likeness::Doubtful, Some(referee)) => {
+                if referee.recognises(job, self).await.in_file(&self.location)? {
+                    self.confirm(now);
+                    return Ok(file);
+                }
+                "it has the same size, but other content".into()
+            }
+        };
+        let cause = format!("the file has changed since it was indexed: {cause}");
+        Err(Error::new(ErrorKind::Changed, cause)
+            .in_file(&self.location)
+            .with_remedy("index it again"))
+    }
+}
+
+fn suggest_moving(error: Error) -> Error {
+    if error.kind() != ErrorKind::NotFound {
+        return error;
+    }
+    let prefix = Setting::pair("replace_prefix", "OLD", "NEW");
+    error.with_remedy(message!["if it has moved, convert the set with ", prefix])
 }

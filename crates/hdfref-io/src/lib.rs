@@ -19,7 +19,10 @@ mod options;
 mod plan;
 #[cfg(feature = "remote")]
 mod remote;
+mod scratch;
 mod session;
+pub mod sink;
+mod source;
 mod sources;
 mod store;
 mod workers;
@@ -29,11 +32,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blocking::ReadAt;
 use hdfref_core::{Error, ErrorKind};
-pub use job::{Job, Monitor, Stage};
+pub use job::{Job, Monitor, Referee, Stage};
 #[cfg(feature = "mmap")]
 pub use map::exit_if_a_mapped_file_shrinks;
 pub use options::{AwsKeys, RemoteOptions, SourceOptions};
+pub use scratch::{Lease, Scratch, Spilled};
 pub use session::{AsyncSource, Session};
+pub use source::{Anchor, Evidence, Fingerprint, Likeness, Original, Scope, Source};
 pub use sources::Sources;
 pub use store::{Opened, Stamp, Store};
 pub use workers::Workers;

@@ -1,0 +1,15 @@
+//! Where outputs go. An output is drafted unseen, and one conditional step publishes it.
+//!
+//! So a run that fails or is killed leaves what was there, and of two racing runs neither undoes
+//! the other's work. Errors name the output, and keep that name on their way through `std::io`.
+
+mod contract;
+mod disk;
+mod lock;
+mod memory;
+mod tree;
+
+pub use self::contract::{Condition, DraftWriter, FileDraft, FolderDraft, Revision, Sink};
+pub use self::disk::DiskSink;
+pub(crate) use self::disk::write_all_at;
+pub use self::memory::MemorySink;
