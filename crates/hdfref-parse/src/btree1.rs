@@ -1,9 +1,13 @@
 //! Version 1 B-tree nodes, which index old-style groups and chunks.
+//!
+//! HDF5 format specification, III.A.1.
 
 use hdfref_core::{Error, Result};
+use nom::number::complete::{le_u8, le_u16};
 
 use crate::address::{Address, Span, Widths, table_size};
-use crate::input::{Input, unknown};
+use crate::field::{signature, unknown, unused};
+use crate::input::Input;
 use crate::reader::Reader;
 
 pub(crate) const NAME: &str = "B-tree v1 node";
@@ -64,15 +68,15 @@ impl BTree1 {
     /// Parses a node. Below the root its `level` is known, which rules out cycles.
     pub(crate) fn node(self, bytes: &[u8], level: Option<u8>) -> Result<Node<'_>> {
         let mut input = Input::new(bytes, self.widths);
-        input.signature(b"TREE")?;
-        let (kind, found, used) = (input.u8()?, input.u8()?, input.u16()?);
+        let siblings = self.widths.size(0, 2, 0);
+        let (_, kind, found, used, _) =
+            input.parse((signature(b"TREE"), le_u8, le_u8, le_u16, unused(siblings)))?;
         if kind != self.kind {
             return Err(unknown("kind", kind));
         }
         if level.is_some_and(|level| level != found) {
             return Err(Error::corrupt("it is not one level below its parent"));
         }
-        input.skip(self.widths.size(0, 2, 0))?;
         let entries = input.take(self.entry_size().saturating_mul(used.into()))?;
         Ok(Node { tree: self, level: found, entries, last_key: input.take(self.key_size)? })
     }
@@ -100,5 +104,26 @@ impl<'b> Node<'b> {
     pub(crate) fn children(&self) -> impl Iterator<Item = Result<Address>> + use<'b> {
         let widths = self.tree.widths;
         self.entries().map(move |(_, child)| Input::new(child, widths).address())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{WIDTHS, refusal, whole};
+
+    const TREE: BTree1 = BTree1 { kind: 0, key_size: 2, widths: WIDTHS, capacity: 4 };
+    const NODE: &[u8] = b"TREE\0\x01\x02\0\xff\xff\xff\xffaa\x10\0bb\x20\0cc";
+
+    #[test]
+    fn children_lie_between_keys() {
+        let node = whole(NODE, |it| TREE.node(it.rest(), Some(1)));
+        assert!(node.children().map(Result::unwrap).eq([Address(1016), Address(1032)]));
+        assert!(node.upper_keys().eq([b"bb", b"cc"]));
+    }
+
+    #[test]
+    fn a_node_at_another_level_is_refused() {
+        assert!(refusal(NODE, |it| TREE.node(it.rest(), Some(0))).contains("one level below"));
     }
 }

@@ -1,13 +1,19 @@
 //! Version 2 B-trees, which index links, attributes, huge heap objects and chunks.
+//!
+//! HDF5 format specification, III.A.2.
 
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
+use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use crate::address::{Address, Span, Widths, bytes_to_hold, table_size};
-use crate::input::{Input, ends_early, unknown};
+use crate::field::{
+    checksummed, ends_early, length, optional_address, signature, unknown, unused, version,
+};
+use crate::input::Input;
 use crate::reader::Reader;
 
 const HEADER: &str = "B-tree v2 header";
@@ -53,14 +59,20 @@ impl BTree2 {
     }
 
     fn parse(input: &mut Input<'_>) -> Result<Self> {
-        input.signature(b"BTHD")?;
-        input.version(0..=0)?;
-        let (kind, node_size, record_size, depth) =
-            (input.u8()?, input.u32()?, input.u16()?, input.u16()?);
-        input.skip(2)?;
-        let (root, root_count) = (input.optional_address()?, input.u16()?);
-        input.length()?;
-        input.checksum()?;
+        let widths = input.widths();
+        let (_, _, kind, node_size, record_size, depth, _, root, root_count, _) =
+            input.parse(checksummed((
+                signature(b"BTHD"),
+                version(0..=0),
+                le_u8,                    // type
+                le_u32,                   // node size
+                le_u16,                   // record size
+                le_u16,                   // depth
+                unused(2),                // split and merge percent
+                optional_address(widths), // root node
+                le_u16,                   // records in the root node
+                length(widths),           // records in the tree
+            )))?;
         if record_size == 0 || depth > DEEPEST {
             return Err(Error::corrupt("its records are empty, or it is impossibly deep"));
         }
@@ -68,7 +80,7 @@ impl BTree2 {
         // The width of each count follows from the most records that could lie below it.
         let room = u64::from(node_size).saturating_sub(FRAME);
         let mut below = room.checked_div(record_size.into()).unwrap_or_default();
-        let (widths, count_width, mut total_width) = (input.widths(), bytes_to_hold(below), 0);
+        let (count_width, mut total_width) = (bytes_to_hold(below), 0);
         let pointer_sizes = (0..depth).map(|_| {
             let pointer = widths.size(count_width.saturating_add(total_width).into(), 1, 0);
             let entry = pointer.saturating_add(record_size.into());
@@ -142,13 +154,11 @@ impl BTree2 {
         input.checksum()
     }
 
-    fn open<'b>(&self, bytes: &'b [u8], signature: &[u8; 4]) -> Result<Input<'b>> {
+    fn open<'b>(&self, bytes: &'b [u8], magic: &'static [u8; 4]) -> Result<Input<'b>> {
         let mut input = Input::new(bytes, self.widths);
-        input.signature(signature)?;
-        input.version(0..=0)?;
-        match input.u8()? {
-            kind if kind == self.kind => Ok(input),
-            other => Err(unknown("kind", other)),
+        match input.parse((signature(magic), version(0..=0), le_u8))? {
+            (.., kind) if kind == self.kind => Ok(input),
+            (.., other) => Err(unknown("kind", other)),
         }
     }
 
@@ -188,5 +198,30 @@ impl BTree2 {
             collected.in_structure(NODE, run.span.address.0)?;
         }
         Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, sealed, whole};
+
+    fn header(record_size: u8, depth: u8) -> Vec<u8> {
+        let sizes = [0, 2, 0, 0, record_size, 0, depth, 0];
+        sealed(&[b"BTHD\0\x05", &sizes, &[100, 40], &[8, 0, 3, 0], &[200, 0]])
+    }
+
+    #[test]
+    fn pointers_widen_with_the_records_below_them() {
+        let tree = whole(&header(11, 2), BTree2::parse);
+        assert_eq!((tree.kind, tree.root), (5, Some((Address(1008), 3))));
+        // A leaf of 512 bytes holds 45 records, and a node above it over a thousand.
+        assert_eq!(tree.pointer_sizes, [2 + 1, 2 + 1 + 2]);
+    }
+
+    #[test]
+    fn empty_records_and_endless_depth_are_refused() {
+        assert!(refusal(&header(0, 1), BTree2::parse).contains("empty"));
+        assert!(refusal(&header(11, 65), BTree2::parse).contains("deep"));
     }
 }

@@ -1,48 +1,48 @@
 //! The metadata cache image: copies of structures that are newer than their own addresses.
+//!
+//! The block that message type 0x18 of an HDF5 superblock extension points at.
 
 use alloc::vec::Vec;
 
-use hdfref_core::{Locate, Result};
+use hdfref_core::Result;
+use nom::number::complete::{le_u16, le_u32};
 
 use crate::address::{Address, Span};
+use crate::field::{length, optional_address, signature, span, unused, version};
 use crate::input::Input;
-use crate::message::Message;
-use crate::reader::Reader;
 
-const NAME: &str = "metadata cache image";
+pub(crate) const NAME: &str = "metadata cache image";
 
 /// Each cached structure's address and where its copy lies, in the order of the addresses.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CacheImage(Vec<(Address, Span)>);
 
 impl CacheImage {
-    pub(crate) async fn read(reader: &Reader<'_>, message: &Message<'_>) -> Result<Self> {
-        let span = message.parse(reader, |input| {
-            input.version(0..=0)?;
-            let address = input.optional_address()?;
-            let length = input.length()?;
-            Ok(address.map(|address| address.span(length)))
-        })?;
-        let Some(span) = span else {
-            return Ok(Self::default());
-        };
-        let bytes = reader.fetch(span).await;
-        bytes
-            .and_then(|bytes| Self::parse(&mut reader.input(&bytes), span.address))
-            .in_structure(NAME, span.address.0)
+    /// Parses the message that says where the image lies.
+    pub(crate) fn parse_place(input: &mut Input<'_>) -> Result<Option<Span>> {
+        let widths = input.widths();
+        let (_, image, size) =
+            input.parse((version(0..=0), optional_address(widths), length(widths)))?;
+        Ok(image.map(|image| image.span(size)))
     }
 
-    fn parse(input: &mut Input<'_>, image: Address) -> Result<Self> {
-        input.signature(b"MDCI")?;
-        input.version(0..=0)?;
-        input.skip(input.widths().size(1, 0, 1))?;
-        let count = input.u32()?;
+    /// Parses the image that lies at `image`.
+    pub(crate) fn parse(input: &mut Input<'_>, image: Address) -> Result<Self> {
+        let widths = input.widths();
+        let (.., count) = input.parse((
+            signature(b"MDCI"),
+            version(0..=0),
+            unused(widths.size(1, 0, 1)), // flags and size
+            le_u32,                       // entries
+        ))?;
         let mut entries = input.list(count, |input| {
-            input.skip(8)?;
-            let parents = input.u16()?;
-            input.skip(4)?;
-            let (address, length) = (input.address()?, input.length()?);
-            input.skip(input.widths().size(0, parents.into(), 0))?;
+            let (_, parents, _, Span { address, length }) = input.parse((
+                unused(8),    // type, flags, ring, age and counts of children
+                le_u16,       // parents
+                unused(4),    // rank in the cache
+                span(widths), // the structure's own place
+            ))?;
+            input.skip(widths.size(0, parents.into(), 0))?;
             let copy = image.plus(input.position() as u64).span(length);
             input.skip(length).map(|()| (address, copy))
         })?;
@@ -59,5 +59,20 @@ impl CacheImage {
         let skipped = address.0.checked_sub(start.0)?;
         let length = copy.length.checked_sub(skipped).filter(|length| *length > 0)?;
         Some(copy.address.plus(skipped).span(length))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{sealed, whole};
+
+    #[test]
+    fn an_address_within_a_cached_structure_finds_the_rest_of_its_copy() {
+        let entry = [&[0; 8][..], &[1, 0], &[0; 4], &[50, 0, 3, 0], &[9, 9], b"abc"].concat();
+        let bytes = sealed(&[b"MDCI\0\0\0\0", &[1, 0, 0, 0], &entry]);
+        let image = whole(&bytes, |it| CacheImage::parse(it, Address(0)));
+        assert_eq!(image.find(Address(1051)), Some(Address(33).span(2)));
+        assert_eq!((image.find(Address(1049)), image.find(Address(1053))), (None, None));
     }
 }

@@ -2,6 +2,7 @@
 
 use alloc::format;
 
+use byteorder::{ByteOrder, LittleEndian};
 use hdfref_core::{Error, Result};
 
 /// Fails unless `stored` is the checksum of `bytes`. Fuzzers pass, to reach the code behind it.
@@ -33,8 +34,8 @@ pub fn lookup3(bytes: &[u8]) -> u32 {
 
 #[inline(always)]
 fn absorb(mut state: [u32; 3], block: &[u8; 12]) -> [u32; 3] {
-    for (value, word) in state.iter_mut().zip(block.as_chunks().0) {
-        *value = value.wrapping_add(u32::from_le_bytes(*word));
+    for (value, word) in state.iter_mut().zip(block.as_chunks::<4>().0) {
+        *value = value.wrapping_add(LittleEndian::read_u32(word));
     }
     state
 }

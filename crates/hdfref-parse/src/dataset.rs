@@ -8,9 +8,8 @@ use hdfref_core::{Error, Locate, Result};
 
 use crate::address::product;
 use crate::header::ObjectHeader;
-use crate::message::{
-    Dataspace, Datatype, ExternalSegment, FillValue, Filter, Layout, MessageKind,
-};
+use crate::message::{Dataspace, Datatype, ExternalSegment, FillValue, Layout, MessageKind};
+use crate::pipeline::Filter;
 use crate::reader::Reader;
 
 /// All that a header says about its dataset's elements.

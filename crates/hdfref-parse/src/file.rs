@@ -9,6 +9,7 @@ use hdfref_core::{Error, ErrorKind, Limits, Locate, Result, Slice, poll_once};
 use crate::address::Address;
 use crate::chunk::{Chunk, ChunkListing};
 use crate::dataset::DatasetHeader;
+use crate::description::Description;
 use crate::format::Format;
 use crate::header::{ObjectHeader, ObjectKind};
 use crate::message::Target;
@@ -66,6 +67,21 @@ impl<'a> File<'a> {
         }))
     }
 
+    /// The shape, type and storage of `object`, if it is a dataset.
+    ///
+    /// # Errors
+    /// If the dataset's header is damaged.
+    pub fn describe(&self, object: &Object) -> Result<Option<Description>> {
+        if object.kind != ObjectKind::Dataset {
+            return Ok(None);
+        }
+        let reader = self.reader();
+        let dataset = finish(async {
+            DatasetHeader::read(&reader, &ObjectHeader::read(&reader, object.address).await?).await
+        });
+        dataset.map(|dataset| Some(Description(dataset))).in_object(&object.path())
+    }
+
     /// Calls `visit` with each stored chunk of `object`, allocating nothing for each one.
     ///
     /// Only a chunked dataset has any.
@@ -73,13 +89,11 @@ impl<'a> File<'a> {
     /// # Errors
     /// If the dataset's header or index is damaged.
     pub fn chunks(&self, object: &Object, mut visit: impl FnMut(Chunk<'_>) + Send) -> Result<()> {
-        if object.kind != ObjectKind::Dataset {
+        let Some(Description(dataset)) = self.describe(object)? else {
             return Ok(());
-        }
+        };
         let reader = self.reader();
         let listed = finish(async {
-            let header = ObjectHeader::read(&reader, object.address).await?;
-            let dataset = DatasetHeader::read(&reader, &header).await?;
             ChunkListing::new(&reader, &dataset, None)
                 .await?
                 .visit(&reader, u64::MAX, &mut visit)

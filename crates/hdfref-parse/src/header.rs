@@ -1,18 +1,23 @@
 //! Object headers, versions 1 and 2, with their continuation blocks.
+//!
+//! HDF5 format specification, IV.A.1 and IV.A.2.q.
 
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
+use nom::Parser;
+use nom::combinator::cond;
+use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use crate::address::{Address, Span};
-use crate::input::{Input, ends_early};
+use crate::field::{ends_early, number, signature, span, unused, version};
+use crate::input::Input;
 use crate::message::{Message, MessageKind};
 use crate::reader::Reader;
-use crate::shared;
 
-const NAME: &str = "object header";
+pub(crate) const NAME: &str = "object header";
 const CONTINUATION: &str = "object header continuation";
 /// Fetched before the header's size is known. Most headers fit.
 const GUESS: u64 = 512;
@@ -90,7 +95,7 @@ impl<'a> ObjectHeader<'a> {
     }
 
     fn continuations(&self, reader: &Reader<'_>, from: usize) -> Result<Vec<Span>> {
-        let parse = |input: &mut Input<'_>| Ok(input.address()?.span(input.length()?));
+        let parse = |input: &mut Input<'_>| input.parse(span(input.widths()));
         let recent = self.messages.iter().skip(from);
         let pointers = recent.filter(|message| message.kind == MessageKind::CONTINUATION);
         pointers.map(|message| message.parse(reader, parse)).collect()
@@ -106,7 +111,7 @@ impl<'a> ObjectHeader<'a> {
         if self.style == Style::Version1 {
             return self.add_block(reader, block, at, 0, length);
         }
-        reader.input(block).signature(b"OCHK")?;
+        reader.input(block).parse(signature(b"OCHK"))?;
         self.add_block(reader, block, at, 4, length.saturating_sub(8))
     }
 
@@ -148,12 +153,12 @@ impl<'a> ObjectHeader<'a> {
         &self,
         input: &mut Input<'_>,
     ) -> Result<(MessageKind, u16, u8, Option<u32>)> {
-        let kind = if self.style == Style::Version1 { input.u16()? } else { input.u8()?.into() };
-        let (size, flags) = (input.u16()?, input.u8()?);
-        let order = match self.style {
-            Style::Version1 => input.skip(3).map(|()| None)?,
-            Style::Version2 { ordered: true } => Some(input.u16()?.into()),
-            Style::Version2 { ordered: false } => None,
+        let (kind, size, flags, order) = match self.style {
+            Style::Version1 => input.parse((le_u16, le_u16, le_u8, unused(3).map(|()| None)))?,
+            Style::Version2 { ordered } => {
+                let order = cond(ordered, le_u16.map(u32::from));
+                input.parse((le_u8.map(u16::from), le_u16, le_u8, order))?
+            }
         };
         Ok((MessageKind(kind), size, flags, order))
     }
@@ -173,22 +178,6 @@ impl<'a> ObjectHeader<'a> {
         self.all(kind).next()
     }
 
-    /// The first message of one kind, followed to where it is kept if it is shared.
-    pub async fn get(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Option<Message<'a>>> {
-        match self.find(kind) {
-            Some(message) if message.shared => {
-                shared::resolve(reader, message.clone()).await.map(Some)
-            }
-            found => Ok(found.cloned()),
-        }
-    }
-
-    /// Like [`Self::get`], for a message that the object must have.
-    pub async fn require(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Message<'a>> {
-        let missing = || Error::corrupt(format!("it has no {}", kind.name()));
-        self.get(reader, kind).await?.ok_or_else(missing).in_structure(NAME, self.address.0)
-    }
-
     /// What the object is, going by its messages.
     pub fn kind(&self) -> Result<ObjectKind> {
         let has = |kind| self.find(kind).is_some();
@@ -206,16 +195,35 @@ impl<'a> ObjectHeader<'a> {
 /// The header's style, and the length of the messages in its first block.
 fn parse_prefix(input: &mut Input<'_>) -> Result<(Style, u64)> {
     if !input.rest().starts_with(b"OHDR") {
-        input.version(1..=1)?;
-        input.skip(7)?;
-        let length = input.u32()?;
-        return input.skip(4).map(|()| (Style::Version1, length.into()));
+        let (_, _, size, _) = input.parse((
+            version(1..=1),
+            unused(7), // counts of messages and of links to the object
+            le_u32,    // size of the messages
+            unused(4),
+        ))?;
+        return Ok((Style::Version1, size.into()));
     }
-    input.skip(4)?;
-    input.version(2..=2)?;
-    let flags = input.u8()?;
-    input.skip(if flags & HAS_TIMES != 0 { 16 } else { 0 })?;
-    input.skip(if flags & HAS_ATTRIBUTE_THRESHOLDS != 0 { 4 } else { 0 })?;
+    let (_, _, flags) = input.parse((signature(b"OHDR"), version(2..=2), le_u8))?;
+    let (_, _, size) = input.parse((
+        cond(flags & HAS_TIMES != 0, unused(16)),
+        cond(flags & HAS_ATTRIBUTE_THRESHOLDS != 0, unused(4)),
+        number(1 << (flags & 3)), // size of the messages
+    ))?;
     let style = Style::Version2 { ordered: flags & TRACKS_ATTRIBUTE_ORDER != 0 };
-    Ok((style, input.uint(1 << (flags & 3))?))
+    Ok((style, size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    #[test]
+    fn both_prefixes_give_the_size_of_the_messages() {
+        let first = [1, 0, 3, 0, 1, 0, 0, 0, 24, 1, 0, 0, 0, 0, 0, 0];
+        assert_eq!(whole(&first, parse_prefix), (Style::Version1, 280));
+        let second = [&b"OHDR\x02\x35"[..], &[7; 20], &[24, 1]].concat();
+        assert_eq!(whole(&second, parse_prefix), (Style::Version2 { ordered: true }, 280));
+        assert!(refusal(b"OHDR\x03\0\0", parse_prefix).contains("version, 3"));
+    }
 }

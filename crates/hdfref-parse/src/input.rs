@@ -1,12 +1,14 @@
-//! Reads the fields of one structure from borrowed bytes.
+//! A cursor over one structure, for the layouts in which a field decides what follows it.
 
-use alloc::format;
 use alloc::vec::Vec;
 
-use hdfref_core::{Error, Result};
+use byteorder::{ByteOrder, LittleEndian};
+use hdfref_core::Result;
+use nom::number::complete::{le_u8, le_u16, le_u32, le_u64};
 
 use crate::address::{Address, Widths, overflow};
 use crate::checksum;
+use crate::field::{self, Field, ends_early, until_nul};
 
 /// The unread part of a structure.
 #[derive(Clone, Copy, Debug)]
@@ -23,11 +25,12 @@ impl<'a> Input<'a> {
         Self { whole: bytes, rest: bytes, widths }
     }
 
+    /// The next `fields`.
     #[inline]
-    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(ends_early)?;
+    pub(crate) fn parse<T>(&mut self, mut fields: impl Field<'a, T>) -> Result<T> {
+        let (rest, value) = fields.parse_complete(self.rest).map_err(field::failure)?;
         self.rest = rest;
-        Ok(*taken)
+        Ok(value)
     }
 
     /// The file's widths.
@@ -71,45 +74,45 @@ impl<'a> Input<'a> {
     /// One byte.
     #[inline]
     pub fn u8(&mut self) -> Result<u8> {
-        self.array().map(u8::from_le_bytes)
+        self.parse(le_u8)
     }
 
     /// Two bytes, little-endian.
     #[inline]
     pub fn u16(&mut self) -> Result<u16> {
-        self.array().map(u16::from_le_bytes)
+        self.parse(le_u16)
     }
 
     /// Four bytes, little-endian.
     #[inline]
     pub fn u32(&mut self) -> Result<u32> {
-        self.array().map(u32::from_le_bytes)
+        self.parse(le_u32)
     }
 
     /// Eight bytes, little-endian.
     #[inline]
     pub fn u64(&mut self) -> Result<u64> {
-        self.array().map(u64::from_le_bytes)
+        self.parse(le_u64)
     }
 
-    pub(crate) fn big_u32(&mut self) -> Result<u32> {
-        self.array().map(u32::from_be_bytes)
-    }
-
-    pub(crate) fn big_u64(&mut self) -> Result<u64> {
-        self.array().map(u64::from_be_bytes)
+    /// A run of `count` little-endian integers of four bytes.
+    pub(crate) fn u32s(&mut self, count: u16) -> Result<Vec<u32>> {
+        let run = self.take(u64::from(count).saturating_mul(4))?;
+        let mut values = alloc::vec![0; count.into()];
+        LittleEndian::read_u32_into(run, &mut values);
+        Ok(values)
     }
 
     /// A little-endian integer of `width` bytes.
     #[inline]
     pub fn uint(&mut self, width: u8) -> Result<u64> {
-        uint(self.take(width)?)
+        self.parse(field::number(width))
     }
 
     /// An integer of `width` bytes, or `None` where all its bits are set.
     #[inline]
     pub fn defined(&mut self, width: u8) -> Result<Option<u64>> {
-        defined(self.take(width)?)
+        self.parse(field::optional_number(width))
     }
 
     /// A length, in the file's width.
@@ -121,14 +124,13 @@ impl<'a> Input<'a> {
     /// An address that may be undefined.
     #[inline]
     pub fn optional_address(&mut self) -> Result<Option<Address>> {
-        let base = Address(self.widths.base);
-        Ok(self.defined(self.widths.offset)?.map(|stored| base.plus(stored)))
+        self.parse(field::optional_address(self.widths))
     }
 
     /// An address that must be defined.
     #[inline]
     pub fn address(&mut self) -> Result<Address> {
-        self.optional_address()?.ok_or_else(|| Error::corrupt("a needed address is undefined"))
+        self.parse(field::address(self.widths))
     }
 
     /// A string, without the zero byte that ends it.
@@ -154,25 +156,6 @@ impl<'a> Input<'a> {
         Ok(items)
     }
 
-    /// A version byte, which must be among `known`.
-    #[inline]
-    pub(crate) fn version(&mut self, known: core::ops::RangeInclusive<u8>) -> Result<u8> {
-        let version = self.u8()?;
-        if known.contains(&version) { Ok(version) } else { Err(unknown("version", version)) }
-    }
-
-    /// The four bytes that a structure starts with.
-    #[inline]
-    pub(crate) fn signature(&mut self, expected: &[u8; 4]) -> Result<()> {
-        if self.take(4)? != expected {
-            return Err(Error::corrupt(format!(
-                "it does not start with {}",
-                expected.escape_ascii()
-            )));
-        }
-        Ok(())
-    }
-
     /// The checksum of all that was read before it.
     pub(crate) fn checksum(&mut self) -> Result<()> {
         let covered = self.whole.get(..self.position()).unwrap_or_default();
@@ -180,44 +163,23 @@ impl<'a> Input<'a> {
     }
 }
 
-/// A little-endian integer of any width whose value fits in 64 bits.
-#[inline(always)]
-pub(crate) fn uint(bytes: &[u8]) -> Result<u64> {
-    match bytes.split_first_chunk::<8>() {
-        Some((low, high)) if high.iter().all(|byte| *byte == 0) => Ok(u64::from_le_bytes(*low)),
-        Some(_) => Err(overflow()),
-        None => Ok(match *bytes {
-            [a, b] => u16::from_le_bytes([a, b]).into(),
-            [a, b, c] => u32::from_le_bytes([a, b, c, 0]).into(),
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            _ => bytes.iter().rfold(0, |value, byte| value << 8 | u64::from(*byte)),
-        }),
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    #[test]
+    fn a_false_count_allocates_nothing() {
+        assert!(refusal(&[1, 2, 3], |it| it.list(u64::MAX, Input::u8)).contains("ends before"));
+        assert_eq!(whole(&[1, 0, 0, 0, 0, 1, 0, 0], |it| it.u32s(2)), [1, 256]);
     }
-}
 
-/// Like [`uint`], but `None` where all bits are set.
-#[inline(always)]
-pub(crate) fn defined(bytes: &[u8]) -> Result<Option<u64>> {
-    match bytes.first_chunk::<8>() {
-        Some(&[0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff]) => Ok(None),
-        None if bytes.iter().all(|byte| *byte == 0xff) => Ok(None),
-        _ => uint(bytes).map(Some),
+    #[test]
+    fn numbers_of_any_width_fit_in_64_bits_or_fail() {
+        assert_eq!(whole(&[1, 2, 3], |it| it.uint(3)), 0x03_0201);
+        assert_eq!(whole(&[7, 0, 0, 0, 0, 0, 0, 0, 0], |it| it.uint(9)), 7);
+        assert!(refusal(&[0, 0, 0, 0, 0, 0, 0, 0, 1], |it| it.uint(9)).contains("too large"));
+        assert_eq!(whole(&[5, 0], Input::address), Address(1005));
+        assert_eq!(whole(&[0xff, 0xff], Input::optional_address), None);
     }
-}
-
-/// `bytes` up to the first zero, or all of them.
-pub fn until_nul(bytes: &[u8]) -> &[u8] {
-    bytes.split(|byte| *byte == 0).next().unwrap_or_default()
-}
-
-#[cold]
-pub(crate) fn ends_early() -> Error {
-    Error::corrupt("it ends before its last field")
-}
-
-/// The error for a code that the format does not define.
-#[cold]
-pub(crate) fn unknown(what: &str, code: impl core::fmt::Display) -> Error {
-    Error::corrupt(format!("its {what}, {code}, is unknown"))
-        .with_remedy("the file is damaged, or in a newer format than this release reads")
 }

@@ -5,9 +5,10 @@ use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
 
+use crate::attribute::Attribute;
 use crate::dense::Dense;
 use crate::header::ObjectHeader;
-use crate::message::{Attribute, Link, Message, MessageKind};
+use crate::message::{Link, Message, MessageKind};
 use crate::reader::Reader;
 use crate::shared;
 use crate::symbol_table::SymbolTable;

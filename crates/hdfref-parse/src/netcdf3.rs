@@ -1,13 +1,17 @@
 //! The header of a NetCDF classic, 64-bit offset or CDF-5 file.
+//!
+//! NetCDF classic format specification, the grammar of `header`.
 
 use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Budget, Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
+use nom::number::complete::{be_u32, be_u64, le_u8};
 
 use crate::address::{Widths, overflow, product, table_size};
+use crate::field::{bytes, ends_early, unknown, until_nul};
 use crate::format::check_length;
-use crate::input::{Input, ends_early, unknown, until_nul};
+use crate::input::Input;
 
 const NAME: &str = "NetCDF header";
 /// Fetched first, since nothing states the header's size.
@@ -95,7 +99,7 @@ impl Type {
     }
 
     fn parse(input: &mut Input<'_>) -> Result<Self> {
-        Ok(match input.big_u32()? {
+        Ok(match input.parse(be_u32)? {
             1 => Self::Signed(1),
             2 => Self::Char,
             3 => Self::Signed(2),
@@ -138,8 +142,7 @@ impl Header {
 
     /// The header and its count of records, which a file that was streamed does not state.
     fn parse(input: &mut Input<'_>, limits: &Limits) -> Result<(Self, Option<u64>)> {
-        input.skip(3)?;
-        let version = input.u8()?;
+        let (_magic, version) = input.parse((bytes(3), le_u8))?;
         let parser = Parser { version, limits };
         let streaming = if version == 5 { u64::MAX } else { u32::MAX.into() };
         let records = Some(parser.count(input)?).filter(|records| *records != streaming);
@@ -195,7 +198,7 @@ struct Parser<'l> {
 
 impl Parser<'_> {
     fn count(self, input: &mut Input<'_>) -> Result<u64> {
-        if self.version == 5 { input.big_u64() } else { input.big_u32().map(u64::from) }
+        if self.version == 5 { input.parse(be_u64) } else { input.parse(be_u32).map(u64::from) }
     }
 
     fn name(self, input: &mut Input<'_>) -> Result<Vec<u8>> {
@@ -209,7 +212,7 @@ impl Parser<'_> {
         tag: u32,
         item: impl FnMut(&mut Input<'b>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (found, count) = (input.big_u32()?, self.count(input)?);
+        let (found, count) = (input.parse(be_u32)?, self.count(input)?);
         if found != tag && count > 0 {
             return Err(unknown("list's tag", found));
         }
@@ -239,7 +242,8 @@ impl Parser<'_> {
         let (attributes, kind) = (self.attributes(input)?, Type::parse(input)?);
         // The stated size saturates at 4 GiB, so it is computed instead.
         self.count(input)?;
-        let begin = if self.version == 1 { input.big_u32()?.into() } else { input.big_u64()? };
+        let begin =
+            if self.version == 1 { input.parse(be_u32)?.into() } else { input.parse(be_u64)? };
 
         let (mut in_records, mut slab_size) = (false, u64::from(kind.size()));
         for (axis, index) in dimensions.iter().enumerate() {
@@ -256,5 +260,30 @@ impl Parser<'_> {
             }
         }
         Ok(Variable { name, dimensions, attributes, kind, begin, in_records, slab_size })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    fn header(dimension: u32) -> Vec<u8> {
+        let name = |letter: u8| u32::from(letter) << 24;
+        let dimensions = [DIMENSIONS, 1, 1, name(b't'), 0];
+        let variables = [VARIABLES, 1, 1, name(b'v'), 1, dimension, 0, 0, 3, 4, 80];
+        let words = [&[0x4344_4601, 5][..], &dimensions, &[0, 0], &variables].concat();
+        words.into_iter().flat_map(u32::to_be_bytes).collect()
+    }
+
+    #[test]
+    fn a_lone_record_variable_is_not_padded() {
+        let (parsed, records) = whole(&header(0), |it| Header::parse(it, &Limits::default()));
+        assert_eq!(parsed.clone().lay_out(records, 89).unwrap_err().kind(), ErrorKind::Truncated);
+        let parsed = parsed.lay_out(records, 90).unwrap();
+        assert_eq!((parsed.record_size, parsed.dimensions[0].length), (2, 5));
+        assert!(
+            refusal(&header(1), |it| Header::parse(it, &Limits::default())).contains("unknown")
+        );
     }
 }

@@ -9,7 +9,7 @@ use hdfref_core::{Budget, Bytes, Limits, Result, Supply};
 
 use crate::address::{Span, Widths};
 use crate::input::Input;
-use crate::message::Filter;
+use crate::pipeline::Filter;
 use crate::superblock::Superblock;
 
 /// Undoes the `filters` that `mask` does not skip, giving exactly `size` bytes.

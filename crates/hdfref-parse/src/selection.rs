@@ -1,10 +1,14 @@
 //! Encoded selections of a dataspace's elements.
+//!
+//! HDF5 format specification, appendix D: the encoding of a dataspace.
 
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
+use nom::number::complete::le_u32;
 
-use crate::input::{Input, unknown};
+use crate::field::{number, optional_number, unknown};
+use crate::input::Input;
 
 const REGULAR: u8 = 0x01;
 
@@ -37,7 +41,7 @@ pub struct Pattern {
 impl Selection {
     /// Parses a selection of any kind and version.
     pub fn parse(input: &mut Input<'_>, limits: &Limits) -> Result<Self> {
-        let (kind, version) = (input.u32()?, input.u32()?);
+        let (kind, version) = input.parse((le_u32, le_u32))?;
         let (flags, width) = match (kind, version) {
             (0, 1) => return input.skip(8).map(|()| Self::Boxes(Vec::new())),
             (3, 1) => return input.skip(8).map(|()| Self::All),
@@ -69,7 +73,34 @@ impl Selection {
 
 impl Pattern {
     fn parse(input: &mut Input<'_>, width: u8) -> Result<Self> {
-        let (start, stride) = (input.uint(width)?, input.uint(width)?);
-        Ok(Self { start, stride, count: input.defined(width)?, block: input.defined(width)? })
+        let (start, stride, count, block) = input.parse((
+            number(width),
+            number(width),
+            optional_number(width),
+            optional_number(width),
+        ))?;
+        Ok(Self { start, stride, count, block })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    fn parse(input: &mut Input<'_>) -> Result<Selection> {
+        Selection::parse(input, &Limits::default())
+    }
+
+    #[test]
+    fn a_regular_selection_may_be_without_limit() {
+        let bytes = [2, 0, 0, 0, 3, 0, 0, 0, 1, 2, 1, 0, 0, 0, 5, 0, 10, 0, 0xff, 0xff, 2, 0];
+        let pattern = Pattern { start: 5, stride: 10, count: None, block: Some(2) };
+        assert_eq!(whole(&bytes, parse), Selection::Regular([pattern].into()));
+    }
+
+    #[test]
+    fn points_without_axes_are_refused() {
+        assert!(refusal(&[1, 0, 0, 0, 2, 0, 0, 0, 2, 0, 0, 0, 0, 9, 9], parse).contains("no axes"));
     }
 }

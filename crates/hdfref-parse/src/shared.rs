@@ -1,67 +1,53 @@
 //! Messages stored once for many objects: in a committed type's header, or in the file's table.
+//!
+//! HDF5 format specification, the start of IV.A.2.
 
+use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Locate, Result};
+use nom::number::complete::le_u8;
 
-use crate::address::{Address, table_size};
-use crate::header::ObjectHeader;
+use crate::address::Address;
+use crate::field::version;
+use crate::header::{NAME, ObjectHeader};
 use crate::heap::FractalHeap;
 use crate::input::Input;
 use crate::message::{Message, MessageKind};
 use crate::reader::Reader;
 
-const TABLE: &str = "shared message table";
 const IN_HEAP: u8 = 1;
 
-/// The heaps of the shared message table, each with a bit for every kind of message it holds.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct SharedHeaps(Vec<(u16, Option<Address>)>);
-
-impl SharedHeaps {
-    pub(crate) async fn read(reader: &Reader<'_>, message: &Message<'_>) -> Result<Self> {
-        let (address, count) = message.parse(reader, |input| {
-            input.version(0..=0)?;
-            Ok((input.address()?, input.u8()?))
-        })?;
-        let size = table_size(8, count.into(), reader.widths().size(14, 2, 0));
-        let bytes = reader.fetch(address.span(size)).await;
-        bytes
-            .and_then(|bytes| Self::parse(&mut reader.input(&bytes), count))
-            .in_structure(TABLE, address.0)
+impl<'a> ObjectHeader<'a> {
+    /// The first message of one kind, followed to where it is kept if it is shared.
+    pub async fn get(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Option<Message<'a>>> {
+        match self.find(kind) {
+            Some(message) if message.shared => resolve(reader, message.clone()).await.map(Some),
+            found => Ok(found.cloned()),
+        }
     }
 
-    fn parse(input: &mut Input<'_>, count: u8) -> Result<Self> {
-        input.signature(b"SMTB")?;
-        let heaps = input.list(count, |input| {
-            input.skip(2)?;
-            let kinds = input.u16()?;
-            input.skip(input.widths().size(10, 1, 0))?;
-            Ok((kinds, input.optional_address()?))
-        })?;
-        input.checksum().map(|()| Self(heaps))
-    }
-
-    fn find(&self, kind: MessageKind) -> Result<Address> {
-        let kind = if kind == MessageKind::OLD_FILL_VALUE { MessageKind::FILL_VALUE } else { kind };
-        let bit = 1u16.checked_shl(kind.0.into()).unwrap_or_default();
-        let heap = self.0.iter().find(|(kinds, _)| kinds & bit != 0).and_then(|(_, heap)| *heap);
-        heap.ok_or_else(|| Error::corrupt("a message is shared, but the file has no table for it"))
+    /// Like [`Self::get`], for a message that the object must have.
+    pub async fn require(&self, reader: &Reader<'a>, kind: MessageKind) -> Result<Message<'a>> {
+        let missing = || Error::corrupt(format!("it has no {}", kind.name()));
+        self.get(reader, kind).await?.ok_or_else(missing).in_structure(NAME, self.address.0)
     }
 }
 
-enum Home {
+/// Where a shared message is kept.
+#[derive(Debug, PartialEq)]
+enum Pointer {
     Header(Address),
     Heap([u8; 8]),
 }
 
-fn parse_pointer(input: &mut Input<'_>) -> Result<Home> {
-    match (input.version(1..=3)?, input.u8()?) {
+fn parse_pointer(input: &mut Input<'_>) -> Result<Pointer> {
+    match input.parse((version(1..=3), le_u8))? {
         (1, _) => input.skip(input.widths().size(6, 0, 1))?,
-        (3, IN_HEAP) => return Ok(Home::Heap(input.u64()?.to_le_bytes())),
+        (3, IN_HEAP) => return Ok(Pointer::Heap(input.u64()?.to_le_bytes())),
         _ => {}
     }
-    input.address().map(Home::Header)
+    input.address().map(Pointer::Header)
 }
 
 /// The message that `message` points at, or itself where it is not shared.
@@ -80,10 +66,10 @@ pub(crate) async fn resolve<'a>(
 
 async fn follow<'a>(reader: &Reader<'a>, pointer: &Message<'a>) -> Result<Message<'a>> {
     let target = match pointer.parse(reader, parse_pointer)? {
-        Home::Header(address) => {
+        Pointer::Header(address) => {
             ObjectHeader::read(reader, address).await?.find(pointer.kind).cloned()
         }
-        Home::Heap(id) => from_table(reader, pointer.kind, &[&id]).await?.pop(),
+        Pointer::Heap(id) => from_table(reader, pointer.kind, &[&id]).await?.pop(),
     };
     let target = target.ok_or_else(|| Error::corrupt("the message that it shares is not there"));
     let target = target.in_structure(pointer.kind.name(), pointer.address.0)?;
@@ -96,6 +82,21 @@ pub(crate) async fn from_table<'a>(
     kind: MessageKind,
     ids: &[&[u8]],
 ) -> Result<Vec<Message<'a>>> {
-    let heap = FractalHeap::read(reader, reader.superblock.shared_heaps.find(kind)?).await?;
-    heap.messages(reader, kind, ids).await
+    let kept_as = if kind == MessageKind::OLD_FILL_VALUE { MessageKind::FILL_VALUE } else { kind };
+    let heap = FractalHeap::read(reader, reader.superblock.shared_heaps.find(kept_as.0)?).await?;
+    Message::in_heap(reader, &heap, kind, ids).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::whole;
+
+    #[test]
+    fn each_version_points_at_a_header_or_into_the_heap() {
+        let header = Pointer::Header(Address(1009));
+        assert_eq!(whole(&[1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 9, 0], parse_pointer), header);
+        assert_eq!(whole(&[2, 0, 9, 0], parse_pointer), header);
+        assert_eq!(whole(b"\x03\x01abcdefgh", parse_pointer), Pointer::Heap(*b"abcdefgh"));
+    }
 }

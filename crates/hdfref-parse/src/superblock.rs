@@ -1,22 +1,21 @@
-//! The superblock, versions 0 to 3, and its extension.
+//! The superblock, versions 0 to 3.
+//!
+//! HDF5 format specification, II.A.
 
-use alloc::format;
-
-use hdfref_core::{Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
+use hdfref_core::Result;
+use nom::combinator::cond;
+use nom::number::complete::{le_u8, le_u16};
+use nom::sequence::terminated;
 
 use crate::address::{Address, Widths};
 use crate::cache_image::CacheImage;
-use crate::format::check_length;
-use crate::header::ObjectHeader;
-use crate::input::{Input, unknown};
-use crate::message::MessageKind;
-use crate::reader::Reader;
-use crate::shared::SharedHeaps;
+use crate::field::{
+    address, checked, length, number, optional_address, optional_number, unknown, unused, version,
+};
+use crate::input::Input;
+use crate::shared_table::SharedHeaps;
 
 pub(crate) const SIGNATURE: &[u8; 8] = b"\x89HDF\r\n\x1a\n";
-const NAME: &str = "superblock";
-/// No superblock is longer, even with the widest addresses.
-const LONGEST: u64 = 256;
 const OPEN_FOR_SWMR: u8 = 0x04;
 
 /// The parameters of an HDF5 file.
@@ -42,120 +41,84 @@ pub(crate) struct TreeRanks {
 }
 
 /// The fields that only opening needs.
-struct Opening {
+pub(crate) struct Opening {
     /// The file's length, unless a writer may not have reached it yet.
-    length: Option<u64>,
-    driver_info: Option<Address>,
-    extension: Option<Address>,
+    pub(crate) length: Option<u64>,
+    pub(crate) driver_info: Option<Address>,
+    pub(crate) extension: Option<Address>,
 }
 
 impl Superblock {
-    pub(crate) async fn read(supply: &dyn Supply, start: Address, limits: &Limits) -> Result<Self> {
-        let size = supply.size();
-        let bytes = fetch(supply, start.0, size.saturating_sub(start.0).min(LONGEST)).await?;
-        let (mut superblock, opening) = match Self::parse(&bytes, start) {
-            Err(_) if bytes.len() < 96 => {
-                let cause = format!("the file is truncated: it ends after {size} bytes");
-                return Err(Error::new(ErrorKind::Truncated, cause));
-            }
-            parsed => parsed.in_structure(NAME, start.0)?,
-        };
-        let whole = check_length(opening.length.unwrap_or_default(), size);
-        if let Some(address) = opening.driver_info
-            && let Ok(driver) = fetch(supply, address.plus(8).0, 8).await
-        {
-            check_driver(&driver, whole.is_ok())?;
-        }
-        whole?;
-        if let Some(extension) = opening.extension {
-            superblock.extend(supply, extension, limits).await?;
-        }
-        Ok(superblock)
-    }
-
-    fn parse(bytes: &[u8], start: Address) -> Result<(Self, Opening)> {
+    /// Parses the superblock that lies at `start`.
+    pub(crate) fn parse(bytes: &[u8], start: Address) -> Result<(Self, Opening)> {
         let mut input = Input::new(bytes, Widths::USUAL);
-        input.skip(SIGNATURE.len())?;
-        let version = input.version(0..=3)?;
-        input.skip(if version < 2 { 4 } else { 0 })?;
-        let widths =
-            Widths { offset: width(&mut input)?, length: width(&mut input)?, base: start.0 };
-        let read = input.position();
-        let mut input = Input::new(bytes, widths);
-        input.skip(read)?;
-
-        let flags = input.u8()?;
-        let mut ranks = TreeRanks { symbols: 4, groups: 16, chunks: 32 };
-        if version < 2 {
-            (ranks.symbols, ranks.groups) = (input.u16()?, input.u16()?);
-            input.skip(4)?;
-        }
-        if version == 1 {
-            ranks.chunks = input.u16()?;
-            input.skip(2)?;
-        }
-        // A file can be given a user block afterwards, which leaves its stated base behind.
-        let stated_base = input.uint(widths.offset)?;
-        let extension = input.optional_address()?;
-        let end = input.defined(widths.offset)?;
-        let length = end.map(|end| start.plus(end.saturating_sub(stated_base)).0);
-        let mut driver_info = None;
-        if version < 2 {
-            driver_info = input.optional_address()?;
-            input.length()?;
-        }
-        let root = input.address()?;
+        let (_, version) = input.parse((unused(SIGNATURE.len() as u64), version(0..=3)))?;
+        let early = version < 2;
+        let (_, offset, length_width, flags, group_ranks, chunk_rank) = input.parse((
+            cond(early, unused(4)),                   // versions of other structures
+            checked(le_u8, width),                    // size of offsets
+            checked(le_u8, width),                    // size of lengths
+            le_u8,                                    // consistency flags
+            cond(early, (le_u16, le_u16, unused(4))), // K of a group's leaves and nodes
+            cond(version == 1, (le_u16, unused(2))),  // K of a chunk index's nodes
+        ))?;
+        let widths = Widths { offset, length: length_width, base: start.0 };
+        let (stated_base, extension, end, driver_info, root) = input.parse((
+            number(offset),                                                    // base address
+            optional_address(widths), // extension, or an early file's free space
+            optional_number(offset),  // end of file
+            cond(early, terminated(optional_address(widths), length(widths))), // driver
+            address(widths),          // the root group's header
+        ))?;
         if version >= 2 {
             input.checksum()?;
         }
+        let (symbols, groups, ()) = group_ranks.unwrap_or((4, 16, ()));
+        let ranks = TreeRanks { symbols, groups, chunks: chunk_rank.map_or(32, |(rank, ())| rank) };
+        // A file can be given a user block afterwards, which leaves its stated base behind.
+        let length = end.map(|end| start.plus(end.saturating_sub(stated_base)).0);
         let (cache_image, shared_heaps) = Default::default();
         let opening = Opening {
             length: length.filter(|_| version < 3 || flags & OPEN_FOR_SWMR == 0),
-            driver_info,
+            driver_info: driver_info.flatten(),
             extension: extension.filter(|_| version >= 2),
         };
         Ok((Self { version, widths, root, ranks, cache_image, shared_heaps }, opening))
     }
-
-    /// Takes in the superblock extension.
-    async fn extend(&mut self, supply: &dyn Supply, at: Address, limits: &Limits) -> Result<()> {
-        let plain = self.clone();
-        let reader = Reader::new(supply, &plain, limits);
-        let header = ObjectHeader::read(&reader, at).await?;
-        if let Some(message) = header.find(MessageKind::DRIVER_INFO) {
-            check_driver(message.bytes.get(1..9).unwrap_or_default(), true)?;
-        }
-        if let Some(message) = header.find(MessageKind::TREE_RANKS) {
-            self.ranks = message.parse(&reader, |input| {
-                input.version(0..=0)?;
-                Ok(TreeRanks { chunks: input.u16()?, groups: input.u16()?, symbols: input.u16()? })
-            })?;
-        }
-        if let Some(message) = header.find(MessageKind::CACHE_IMAGE) {
-            self.cache_image = CacheImage::read(&reader, message).await?;
-        }
-        if let Some(message) = header.find(MessageKind::SHARED_TABLE) {
-            let heaps = SharedHeaps::read(&Reader::new(supply, self, limits), message).await?;
-            self.shared_heaps = heaps;
-        }
-        Ok(())
-    }
 }
 
-fn width(input: &mut Input<'_>) -> Result<u8> {
-    match input.u8()? {
+fn width(stated: u8) -> Result<u8> {
+    match stated {
         width @ (2 | 4 | 8 | 16 | 32) => Ok(width),
         other => Err(unknown("size of addresses or lengths", other)),
     }
 }
 
-/// Refuses one part of a file that libhdf5 spread over several.
-fn check_driver(name: &[u8], whole: bool) -> Result<()> {
-    let driver = match name {
-        b"NCSAfami" if !whole => "family",
-        b"NCSAmult" => "multi",
-        _ => return Ok(()),
-    };
-    Err(Error::unsupported(format!("this is one part of a file split by the {driver} driver"))
-        .with_remedy("join the parts with h5repart or h5repack"))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, sealed, whole};
+
+    #[test]
+    fn addresses_count_from_the_superblock_behind_a_user_block() {
+        let bytes = sealed(&[SIGNATURE, &[2, 2, 4, 0], &[0, 0, 0xff, 0xff, 200, 0, 24, 0]]);
+        let (found, opening) = whole(&bytes, |it| Superblock::parse(it.rest(), Address(512)));
+        assert_eq!(found.widths, Widths { offset: 2, length: 4, base: 512 });
+        assert_eq!(
+            (found.root, opening.length, opening.extension),
+            (Address(536), Some(712), None)
+        );
+    }
+
+    #[test]
+    fn version_1_states_the_ranks_of_its_trees() {
+        let ranks = [5, 0, 6, 0, 0, 0, 0, 0, 7, 0, 0, 0];
+        let places = [0, 0, 0xff, 0xff, 200, 0, 0xff, 0xff, 0, 0, 96, 0];
+        let bytes =
+            |width| [&SIGNATURE[..], &[1, 0, 0, 0, 0, width, 2, 0], &ranks, &places].concat();
+        let parse = |it: &mut Input<'_>| Superblock::parse(it.rest(), Address(0));
+        let Superblock { ranks, root, .. } = whole(&bytes(2), parse).0;
+        assert_eq!((ranks.symbols, ranks.groups, ranks.chunks, root), (5, 6, 7, Address(96)));
+        assert!(refusal(&bytes(3), parse).contains("size of addresses"));
+    }
 }

@@ -1,14 +1,21 @@
 //! Old-style groups: a B-tree over nodes of symbols, whose names lie in a local heap.
+//!
+//! HDF5 format specification, III.B, III.C and IV.A.2.r.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 use hdfref_core::{Locate, Result, try_join};
+use nom::number::complete::{le_u16, le_u32};
 
 use crate::address::{Address, Span, table_size};
 use crate::btree1::{self, BTree1};
+use crate::field::{
+    address, length, optional_address, signature, uint, undefined_address, until_nul, unused,
+    version,
+};
 use crate::heap::{LocalHeap, Strings};
-use crate::input::{Input, uint, until_nul};
+use crate::input::Input;
 use crate::message::{Link, Target};
 use crate::reader::Reader;
 
@@ -25,18 +32,19 @@ pub(crate) struct SymbolTable {
 #[derive(Clone, Copy)]
 struct Symbol {
     name: u64,
-    target: Aim,
+    target: SymbolTarget,
 }
 
 #[derive(Clone, Copy)]
-enum Aim {
+enum SymbolTarget {
     Object(Address),
     Path(u64),
 }
 
 impl SymbolTable {
     pub(crate) fn parse(input: &mut Input<'_>) -> Result<Self> {
-        Ok(Self { tree: input.address()?, heap: input.address()? })
+        let (tree, heap) = input.parse((address(input.widths()), address(input.widths())))?;
+        Ok(Self { tree, heap })
     }
 
     pub(crate) async fn links(self, reader: &Reader<'_>) -> Result<Vec<Link>> {
@@ -92,7 +100,7 @@ impl SymbolTable {
         let offsets: Vec<u64> = symbols.iter().map(|symbol| symbol.name).collect();
         let names = heap.peek(reader, &offsets, enough).await?;
         match symbols.into_iter().zip(names).find(|(_, found)| until_nul(found) == name) {
-            Some((Symbol { target: Aim::Object(object), .. }, _)) => {
+            Some((Symbol { target: SymbolTarget::Object(object), .. }, _)) => {
                 Link::new(name, Target::Hard(object), None).map(Some)
             }
             Some((soft, _)) => soft.link(reader, &heap.load(reader).await?).map(Some),
@@ -114,20 +122,21 @@ async fn read_nodes(reader: &Reader<'_>, nodes: &[Address]) -> Result<Vec<Symbol
 }
 
 fn parse_node(input: &mut Input<'_>) -> Result<Vec<Symbol>> {
-    input.signature(b"SNOD")?;
-    input.version(1..=1)?;
-    input.skip(1)?;
-    let count = input.u16()?;
+    let widths = input.widths();
+    let (.., count) = input.parse((signature(b"SNOD"), version(1..=1), unused(1), le_u16))?;
     input.list(count, |input| {
-        let name = input.length()?;
-        let mut object = *input;
-        input.skip(input.widths().offset)?;
-        let (cached, _, path) = (input.u32()?, input.u32()?, input.u32()?);
-        input.skip(12)?;
+        let (name, object, cached, _, path, _) = input.parse((
+            length(widths),           // the name's place in the heap
+            optional_address(widths), // object header
+            le_u32,                   // what the scratch pad holds
+            unused(4),
+            le_u32, // a soft link's place in the heap
+            unused(12),
+        ))?;
         let target = if cached == CACHES_SOFT_LINK {
-            Aim::Path(path.into())
+            SymbolTarget::Path(path.into())
         } else {
-            Aim::Object(object.address()?)
+            SymbolTarget::Object(object.ok_or_else(undefined_address)?)
         };
         Ok(Symbol { name, target })
     })
@@ -136,9 +145,27 @@ fn parse_node(input: &mut Input<'_>) -> Result<Vec<Symbol>> {
 impl Symbol {
     fn link(self, reader: &Reader<'_>, strings: &Strings<'_>) -> Result<Link> {
         let target = match self.target {
-            Aim::Object(object) => Target::Hard(object),
-            Aim::Path(path) => Target::Soft(strings.string(reader, path)?.to_vec()),
+            SymbolTarget::Object(object) => Target::Hard(object),
+            SymbolTarget::Path(path) => Target::Soft(strings.string(reader, path)?.to_vec()),
         };
         Link::new(strings.string(reader, self.name)?, target, None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::whole;
+
+    #[test]
+    fn a_soft_link_keeps_its_path_in_the_scratch_pad() {
+        let hard = [&[8, 0, 64, 0][..], &[0; 24]].concat();
+        let soft = [&[16, 0, 0xff, 0xff, 2, 0, 0, 0, 0, 0, 0, 0, 24][..], &[0; 15]].concat();
+        let symbols = whole(&[&b"SNOD\x01\0\x02\0"[..], &hard, &soft].concat(), parse_node);
+        assert!(matches!(
+            symbols[0],
+            Symbol { name: 8, target: SymbolTarget::Object(Address(1064)) }
+        ));
+        assert!(matches!(symbols[1], Symbol { name: 16, target: SymbolTarget::Path(24) }));
     }
 }

@@ -125,6 +125,12 @@ fn a_slice_gives_libhdf5s_objects_and_chunks() {
                 (&wanted["path"], &wanted["kind"]),
                 "{name}"
             );
+            let described = file.describe(object).unwrap();
+            assert_eq!(described.is_some(), kind == "dataset");
+            // A virtual dataset's shape may follow its sources, which only a reader can open.
+            if let Some(shape) = wanted.get("shape").filter(|_| name != "virtual") {
+                assert_eq!(&json!(described.unwrap().shape()), shape, "{name} {}", object.path());
+            }
             let mut found = Vec::new();
             file.chunks(object, |chunk| found.push(describe(&bytes, chunk))).unwrap();
             if let Some(chunks) = wanted.get("chunks") {

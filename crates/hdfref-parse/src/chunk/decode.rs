@@ -1,4 +1,6 @@
 //! The inner loops that turn index entries into chunks. They allocate nothing.
+//!
+//! HDF5 format specification, III.A.1 for the keys of B-trees and appendix C for other entries.
 
 use alloc::vec;
 use alloc::vec::Vec;
@@ -6,13 +8,13 @@ use core::ops::Range;
 
 use hdfref_core::{Error, Result};
 
+use super::grid::{Chunk, Grid};
 use super::order::Order;
 use super::region::Region;
 use super::trees::coordinates;
-use super::{Chunk, Grid};
 use crate::address::{Address, Span};
 use crate::btree1::Node;
-use crate::input::{defined, ends_early, uint};
+use crate::field::{defined, ends_early, uint};
 use crate::reader::Reader;
 
 /// The position that a listing has reached.

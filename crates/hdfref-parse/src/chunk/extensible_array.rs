@@ -1,12 +1,16 @@
 //! The extensible array index, for datasets with one unlimited axis.
+//!
+//! HDF5 format specification, appendix C: the extensible array index.
 
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Locate, Result};
+use nom::number::complete::le_u8;
 
 use super::order::Sieve;
 use super::pages::{Page, Pager, parse_block_prefix};
 use crate::address::{Address, Span, exact_log2, table_size};
+use crate::field::{checksummed, length, optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 
@@ -75,14 +79,27 @@ impl Header {
         address: Address,
         sieve: Sieve<'p>,
     ) -> Result<(Self, Pager<'p>)> {
-        input.signature(b"EAHD")?;
-        input.version(0..=0)?;
-        input.skip(1)?;
-        let (entry_size, place_bits, inline_entries) = (input.u8()?, input.u8()?, input.u8()?);
-        let (least_entries, least_pointers, page_bits) = (input.u8()?, input.u8()?, input.u8()?);
-        input.skip(input.widths().size(0, 0, 4))?;
-        let (end, _, index_block) = (input.length()?, input.length()?, input.optional_address()?);
-        input.checksum()?;
+        let widths = input.widths();
+        let parameters = (
+            le_u8, // element size
+            le_u8, // bits of an element's number
+            le_u8, // elements in the index block
+            le_u8, // least elements of a data block
+            le_u8, // least pointers of a secondary block
+            le_u8, // bits of a page's size
+        );
+        let (_, _, _, parameters, _, end, _, index_block) = input.parse(checksummed((
+            signature(b"EAHD"),
+            version(0..=0),
+            unused(1), // client
+            parameters,
+            unused(widths.size(0, 0, 4)), // numbers and sizes of blocks
+            length(widths),               // one past the highest element set
+            length(widths),               // elements
+            optional_address(widths),     // index block
+        )))?;
+        let (entry_size, place_bits, inline_entries, least_entries, least_pointers, page_bits) =
+            parameters;
 
         let doublings =
             u32::from(place_bits).checked_sub(exact_log2("its least block", least_entries.into())?);
@@ -96,10 +113,7 @@ impl Header {
             least_entries: least_entries.into(),
             tiers: tiers.ok_or_else(|| Error::corrupt("its parameters contradict each other"))?,
             direct_tiers,
-            block_prefix: input
-                .widths()
-                .size(6, 1, 0)
-                .saturating_add(place_bits.div_ceil(8).into()),
+            block_prefix: widths.size(6, 1, 0).saturating_add(place_bits.div_ceil(8).into()),
             index_block,
         };
         Ok((header, Pager::new(sieve, entry_size, page_bits, end)))
@@ -198,6 +212,8 @@ fn bitmap_size(tier: Tier, pager: &Pager<'_>) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+    use crate::testing::{input, sealed};
     use proptest::prelude::*;
 
     proptest! {
@@ -206,9 +222,25 @@ mod tests {
         fn a_place_lies_in_the_tier_of_its_logarithm(inline in 0..256u64, bits in 0..8u32, offset in 0..1u64 << 40) {
             let least = 1u64 << bits;
             let number = (offset / least + 1).ilog2();
-            let tier = super::tiers(inline, least).nth(number as usize).unwrap();
+            let tier = tiers(inline, least).nth(number as usize).unwrap();
             prop_assert_eq!((tier.blocks, tier.entries), (1 << (number / 2), least << number.div_ceil(2)));
             prop_assert!((tier.first..tier.first + tier.blocks * tier.entries).contains(&(inline + offset)));
         }
+    }
+
+    fn parse(least_entries: u8) -> Result<(Header, u64)> {
+        let parameters = [8, 32, 4, least_entries, 4, 10];
+        let bytes = sealed(&[b"EAHD\0\0", &parameters, &[0; 8], &[99, 0, 99, 0], &[64, 0]]);
+        let order = crate::chunk::order::Order::new(&[None])?;
+        let (header, pager) = Header::parse(&mut input(&bytes), Address(0), order.sieve(None))?;
+        Ok((header, pager.end))
+    }
+
+    #[test]
+    fn the_parameters_give_the_tiers() {
+        let (header, end) = parse(16).unwrap();
+        assert_eq!((header.tiers, header.direct_tiers, end), (29, 4, 99));
+        assert_eq!(header.index_block, Some(Address(1064)));
+        assert!(parse(0).is_err() && parse(12).is_err());
     }
 }

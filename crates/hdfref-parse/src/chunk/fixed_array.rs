@@ -1,10 +1,14 @@
 //! The fixed array index, for datasets that cannot grow without limit.
+//!
+//! HDF5 format specification, appendix C: the fixed array index.
 
 use hdfref_core::{Locate, Result};
+use nom::number::complete::le_u8;
 
 use super::order::Sieve;
 use super::pages::{Pager, parse_block_prefix};
 use crate::address::Address;
+use crate::field::{checksummed, length, optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 
@@ -30,12 +34,17 @@ fn parse_header<'p>(
     input: &mut Input<'_>,
     sieve: Sieve<'p>,
 ) -> Result<(Pager<'p>, Option<Address>)> {
-    input.signature(b"FAHD")?;
-    input.version(0..=0)?;
-    input.skip(1)?;
-    let pager = Pager::new(sieve, input.u8()?, input.u8()?, input.length()?);
-    let block = input.optional_address()?;
-    input.checksum().map(|()| (pager, block))
+    let widths = input.widths();
+    let (_, _, _, entry_size, page_bits, count, block) = input.parse(checksummed((
+        signature(b"FAHD"),
+        version(0..=0),
+        unused(1),                // client
+        le_u8,                    // entry size
+        le_u8,                    // bits of a page's size
+        length(widths),           // entries
+        optional_address(widths), // data block
+    )))?;
+    Ok((Pager::new(sieve, entry_size, page_bits, count), block))
 }
 
 async fn add_block(
@@ -59,4 +68,19 @@ async fn add_block(
     reader.charge(pager.page_count(count).saturating_mul(Pager::WORK_FOR_A_PAGE))?;
     pager.add_paged(block.plus(size), 0, count, (bitmap, 0));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{sealed, whole};
+
+    #[test]
+    fn a_block_is_paged_once_it_outgrows_a_page() {
+        let order = crate::chunk::order::Order::new(&[Some(1025)]).unwrap();
+        let bytes = sealed(&[b"FAHD\0\0", &[8, 10], &[1, 4], &[32, 0]]);
+        let (pager, block) = whole(&bytes, |it| parse_header(it, order.sieve(None)));
+        assert_eq!((pager.end, block), (1025, Some(Address(1032))));
+        assert_eq!((pager.page_count(1024), pager.page_count(1025)), (0, 2));
+    }
 }

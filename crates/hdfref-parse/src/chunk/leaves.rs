@@ -5,8 +5,8 @@ use core::ops::Range;
 
 use hdfref_core::{Locate, Result};
 
-use super::Chunk;
 use super::decode::{Decoder, Entries};
+use super::grid::Chunk;
 use super::order::Order;
 use super::pages::Page;
 use crate::address::{Address, Span};

@@ -6,6 +6,7 @@
 mod decode;
 mod extensible_array;
 mod fixed_array;
+mod grid;
 mod leaves;
 mod order;
 mod pages;
@@ -17,6 +18,8 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use decode::{Cursor, Decoder};
+pub use grid::Chunk;
+use grid::Grid;
 use leaves::{IMPLICIT_BATCH, Leaves};
 use order::Order;
 use region::Region;
@@ -30,57 +33,6 @@ use crate::btree2::BTree2;
 use crate::dataset::DatasetHeader;
 use crate::message::{ChunkedLayout, IndexKind, Layout};
 use crate::reader::Reader;
-
-/// One stored chunk of a dataset.
-#[derive(Clone, Copy, Debug)]
-pub struct Chunk<'c> {
-    position: &'c [u64],
-    shape: &'c [u64],
-    offset: u64,
-    length: u64,
-    mask: u32,
-}
-
-impl<'c> Chunk<'c> {
-    /// Its position in the grid of chunks.
-    #[inline]
-    pub fn position(&self) -> &'c [u64] {
-        self.position
-    }
-
-    /// The coordinates of its first element.
-    #[inline]
-    pub fn origin(&self) -> impl Iterator<Item = u64> + use<'c> {
-        self.position.iter().zip(self.shape).map(|(at, length)| at.saturating_mul(*length))
-    }
-
-    /// Its first byte, counted from the start of the file.
-    #[inline]
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
-    /// Its stored bytes, all of which lie within the file.
-    #[inline]
-    pub fn length(&self) -> u64 {
-        self.length
-    }
-
-    /// A bit for each filter of the pipeline that this chunk skipped.
-    #[inline]
-    pub fn filter_mask(&self) -> u32 {
-        self.mask
-    }
-}
-
-#[derive(Clone, Debug)]
-struct Grid {
-    chunk_shape: Vec<u64>,
-    /// Chunks along each axis.
-    counts: Vec<u64>,
-    /// Bytes of a chunk before any filter.
-    chunk_size: u64,
-}
 
 /// A listing of chunks that can stop and go on. It borrows nothing.
 #[derive(Clone, Debug)]

@@ -105,8 +105,8 @@ mod tests {
 
     use proptest::prelude::*;
 
-    use super::super::Stride;
     use super::{Order, Region};
+    use crate::chunk::region::Stride;
 
     /// Every position, sorted by the unlimited axis and then by the others.
     fn naive(grid: &[u64], unlimited: usize) -> Vec<Vec<u64>> {

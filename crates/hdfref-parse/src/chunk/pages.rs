@@ -1,4 +1,6 @@
 //! What the fixed and the extensible array share: blocks of entries, which may be cut into pages.
+//!
+//! HDF5 format specification, appendix C: data blocks and their pages.
 
 use alloc::vec::Vec;
 
@@ -6,6 +8,7 @@ use hdfref_core::{Error, Result};
 
 use super::order::Sieve;
 use crate::address::{Address, Span, table_size};
+use crate::field::{address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 
@@ -31,8 +34,8 @@ impl Page {
         entry_size: u8,
     ) -> Result<&'b [u8]> {
         let mut input = reader.input(bytes);
-        if let Some(signature) = self.signature {
-            input.clone().signature(signature)?;
+        if let Some(magic) = self.signature {
+            input.clone().parse(signature(magic))?;
         }
         input.skip(self.prefix)?;
         let entries = input.take(self.count.saturating_mul(entry_size.into()))?;
@@ -124,14 +127,30 @@ fn is_set(bitmap: &[u8], bit: u64) -> bool {
 /// The fields that every block of an array starts with.
 pub(super) fn parse_block_prefix(
     input: &mut Input<'_>,
-    signature: &[u8; 4],
+    magic: &'static [u8; 4],
     header: Address,
 ) -> Result<()> {
-    input.signature(signature)?;
-    input.version(0..=0)?;
-    input.skip(1)?;
-    if input.address()? != header {
+    let client = unused(1);
+    let (.., owner) =
+        input.parse((signature(magic), version(0..=0), client, address(input.widths())))?;
+    if owner != header {
         return Err(Error::corrupt("it belongs to another array"));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    #[test]
+    fn a_block_names_its_own_array() {
+        let block = b"FADB\0\0\x08\0";
+        whole(block, |it| parse_block_prefix(it, b"FADB", Address(1008)));
+        assert!(
+            refusal(block, |it| parse_block_prefix(it, b"FADB", Address(8))).contains("another")
+        );
+        assert!(refusal(block, |it| parse_block_prefix(it, b"EADB", Address(8))).contains("EADB"));
+    }
 }

@@ -1,8 +1,11 @@
 //! The leaves of the two B-trees that index chunks.
+//!
+//! HDF5 format specification, III.A.1 (node type 1) and III.A.2 (record types 10 and 11).
 
 use alloc::vec;
 use alloc::vec::Vec;
 
+use byteorder::{ByteOrder, LittleEndian};
 use hdfref_core::{Locate, Result};
 
 use super::region::Region;
@@ -14,7 +17,7 @@ use crate::reader::Reader;
 /// The coordinates that end a record, or that follow the size and mask in a key.
 #[inline]
 pub(super) fn coordinates(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word))
+    bytes.as_chunks::<8>().0.iter().map(|word| LittleEndian::read_u64(word))
 }
 
 /// The leaves under `root` that may hold a chunk of `region`, in order.

@@ -1,4 +1,6 @@
 //! The doubling table that lays out a fractal heap's managed space.
+//!
+//! HDF5 format specification, III.G.
 
 use hdfref_core::{Error, Result};
 

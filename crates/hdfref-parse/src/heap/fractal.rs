@@ -1,16 +1,23 @@
 //! The fractal heap, with its managed, huge and tiny objects.
+//!
+//! HDF5 format specification, III.G.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 use hdfref_core::{Bytes, Error, Limits, Locate, Result, try_join_all};
+use nom::combinator::cond;
+use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use super::doubling::DoublingTable;
 use crate::address::{Address, Span, bytes_to_hold, table_size, to_usize};
 use crate::btree2::BTree2;
 use crate::checksum;
-use crate::input::{Input, unknown};
-use crate::message::{Filter, Message, MessageKind};
+use crate::field::{
+    address, length, number, optional_address, signature, span, unknown, unused, version,
+};
+use crate::input::Input;
+use crate::pipeline::Filter;
 use crate::reader::Reader;
 
 const NAME: &str = "fractal heap";
@@ -22,7 +29,7 @@ const LONGEST_SHORT_ID: usize = 18;
 /// The header of a fractal heap.
 #[derive(Clone, Debug)]
 pub struct FractalHeap {
-    address: Address,
+    pub(crate) address: Address,
     table: DoublingTable,
     offset_width: u8,
     length_width: u8,
@@ -76,18 +83,28 @@ impl FractalHeap {
     }
 
     fn parse(reader: &Reader<'_>, input: &mut Input<'_>, address: Address) -> Result<Self> {
-        input.signature(b"FRHP")?;
-        input.version(0..=0)?;
-        input.skip(2)?;
-        let (pipeline_size, flags, largest_managed) = (input.u16()?, input.u8()?, input.u32()?);
-        input.length()?;
-        let huge_tree = input.optional_address()?;
-        input.skip(input.widths().size(0, 1, 9))?;
-        let (width, start_size, largest_direct) = (input.u16()?, input.length()?, input.length()?);
-        let (offset_bits, _, root, rows) =
-            (input.u16()?, input.u16()?, input.optional_address()?, input.u16()?);
-        let filtered_root =
-            if pipeline_size > 0 { Some((input.length()?, input.u32()?)) } else { None };
+        let widths = input.widths();
+        let (_, _, _, pipeline_size, flags, largest_managed, _, huge_tree, _) = input.parse((
+            signature(b"FRHP"),
+            version(0..=0),
+            unused(2),                    // length of an id
+            le_u16,                       // size of the filter pipeline
+            le_u8,                        // flags
+            le_u32,                       // largest managed object
+            length(widths),               // next id of a huge object
+            optional_address(widths),     // B-tree of huge objects
+            unused(widths.size(0, 1, 9)), // free space and statistics
+        ))?;
+        let (width, start_size, largest_direct, offset_bits, _, root, rows) = input.parse((
+            le_u16,                   // table width
+            length(widths),           // starting block size
+            length(widths),           // largest direct block
+            le_u16,                   // bits of an offset in the heap
+            unused(2),                // starting rows of the root
+            optional_address(widths), // root block
+            le_u16,                   // current rows of the root
+        ))?;
+        let filtered_root = input.parse(cond(pipeline_size > 0, (length(widths), le_u32)))?;
         let pipeline = input.take(pipeline_size)?;
         input.checksum()?;
 
@@ -112,18 +129,6 @@ impl FractalHeap {
             _ => heap.indirect(reader, root, 0, rows.into()),
         });
         Ok(heap)
-    }
-
-    /// The objects with these `ids`, as messages of one `kind`.
-    pub(crate) async fn messages<'a>(
-        &self,
-        reader: &Reader<'a>,
-        kind: MessageKind,
-        ids: &[&[u8]],
-    ) -> Result<Vec<Message<'a>>> {
-        let address = self.address;
-        let message = |bytes| Message { kind, shared: false, creation_order: None, address, bytes };
-        Ok(self.objects(reader, ids).await?.into_iter().map(message).collect())
     }
 
     /// The objects with these `ids`. Each block is fetched and checked once.
@@ -205,12 +210,12 @@ impl FractalHeap {
     fn parse_block_prefix(
         &self,
         input: &mut Input<'_>,
-        signature: &[u8; 4],
+        magic: &'static [u8; 4],
         start: u64,
     ) -> Result<()> {
-        input.signature(signature)?;
-        input.version(0..=0)?;
-        if input.address()? != self.address || input.uint(self.offset_width)? != start {
+        let (heap, offset) = (address(input.widths()), number(self.offset_width));
+        let (_, _, heap, offset) = input.parse((signature(magic), version(0..=0), heap, offset))?;
+        if heap != self.address || offset != start {
             return Err(Error::corrupt("it belongs elsewhere"));
         }
         Ok(())
@@ -323,7 +328,7 @@ impl FractalHeap {
     }
 
     fn parse_huge_place(&self, input: &mut Input<'_>) -> Result<Stored> {
-        let span = input.address()?.span(input.length()?);
+        let span = input.parse(span(input.widths()))?;
         let (mask, size) = if self.filters.is_empty() {
             (0, span.length)
         } else {
@@ -349,4 +354,17 @@ fn tiny(first: u8, mut id: Input<'_>) -> Result<&[u8]> {
 
 fn no_such_object() -> Error {
     Error::corrupt("an id names an object that the heap does not hold")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{input, whole};
+
+    #[test]
+    fn a_tiny_object_lies_in_its_id() {
+        assert_eq!(whole(b"abc", |it| tiny(0x22, *it)), b"abc");
+        let long = [&[16][..], &[7; 17]].concat();
+        assert_eq!(tiny(0x20, input(&long)).unwrap(), [7; 17]);
+    }
 }

@@ -1,12 +1,16 @@
 //! The global heap, which holds variable-length data.
+//!
+//! HDF5 format specification, III.E.
 
 use alloc::format;
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
+use nom::number::complete::le_u32;
 
 use crate::address::Address;
+use crate::field::{optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 
@@ -26,7 +30,7 @@ pub struct HeapId {
 impl HeapId {
     /// Parses an id. An address that is zero or undefined stands for no object.
     pub fn parse(input: &mut Input<'_>) -> Result<Option<Self>> {
-        let (address, index) = (input.optional_address()?, input.u32()?);
+        let (address, index) = input.parse((optional_address(input.widths()), le_u32))?;
         let collection = address.filter(|address| address.0 != input.widths().base);
         Ok(collection.map(|collection| Self { collection, index }))
     }
@@ -88,9 +92,7 @@ fn padded_length(input: &mut Input<'_>) -> Result<u64> {
 }
 
 fn parse_prefix(input: &mut Input<'_>) -> Result<u64> {
-    input.signature(b"GCOL")?;
-    input.version(1..=1)?;
-    input.skip(3)?;
+    input.parse((signature(b"GCOL"), version(1..=1), unused(3)))?;
     padded_length(input)
 }
 
@@ -110,4 +112,29 @@ fn parse_objects(input: &mut Input<'_>) -> Result<Vec<(u16, Range<usize>)>> {
     }
     objects.sort_unstable_by_key(|(number, _)| *number);
     Ok(objects)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{input, refusal, whole};
+
+    #[test]
+    fn objects_are_padded_and_end_at_the_free_space() {
+        let object = |number, size| [number, 0, 0, 0, 0, 0, 0, 0, size, 0, 0, 0, 0, 0, 0, 0];
+        let prefix = b"GCOL\x01\0\0\0\0\x10\0\0\0\0\0\0";
+        let bytes =
+            [&prefix[..], &object(2, 3), b"abc.....", &object(1, 0), &object(0, 9)].concat();
+        assert_eq!(parse_objects(&mut input(&bytes)).unwrap(), [(1, 56..56), (2, 32..35)]);
+        assert!(
+            refusal(&[*prefix, object(1, 200)].concat(), parse_objects).contains("ends before")
+        );
+    }
+
+    #[test]
+    fn an_address_of_zero_names_no_object() {
+        assert_eq!(whole(&[0, 0, 1, 0, 0, 0], HeapId::parse), None);
+        let id = HeapId { collection: Address(1008), index: 1 };
+        assert_eq!(whole(&[8, 0, 1, 0, 0, 0], HeapId::parse), Some(id));
+    }
 }

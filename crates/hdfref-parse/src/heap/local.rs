@@ -1,10 +1,13 @@
 //! The local heap, which holds the names of an old-style group.
+//!
+//! HDF5 format specification, III.D.
 
 use alloc::vec::Vec;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
 
 use crate::address::{Address, Span};
+use crate::field::{address, length, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 
@@ -24,12 +27,16 @@ impl LocalHeap {
     }
 
     fn parse(input: &mut Input<'_>) -> Result<Self> {
-        input.signature(b"HEAP")?;
-        input.version(0..=0)?;
-        input.skip(3)?;
-        let size = input.length()?;
-        input.skip(input.widths().length)?;
-        Ok(Self(input.address()?.span(size)))
+        let widths = input.widths();
+        let (_, _, _, size, _, data) = input.parse((
+            signature(b"HEAP"),
+            version(0..=0),
+            unused(3),
+            length(widths),               // size of the data
+            unused(widths.length.into()), // head of the free list
+            address(widths),              // the data
+        ))?;
+        Ok(Self(data.span(size)))
     }
 
     pub(crate) async fn load<'a>(self, reader: &Reader<'a>) -> Result<Strings<'a>> {
@@ -64,5 +71,17 @@ impl Strings<'_> {
         let outside = |_| Error::corrupt("a name lies outside it").in_structure(NAME, self.0.0);
         let text = text.map_err(outside)?;
         reader.charge(text.len() as u64).map(|()| text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::whole;
+
+    #[test]
+    fn the_header_says_where_the_strings_lie() {
+        let heap = whole(b"HEAP\0\0\0\0\x58\0\xff\xff\x20\0", LocalHeap::parse);
+        assert_eq!(heap.0, Address(1032).span(88));
     }
 }

@@ -1,12 +1,16 @@
 //! The dataspace message: an array's shape.
+//!
+//! HDF5 format specification, IV.A.2.b.
 
 use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
+use nom::number::complete::le_u8;
 
 use crate::address::product;
-use crate::input::{Input, unknown};
+use crate::field::{unknown, version};
+use crate::input::Input;
 
 const HAS_MAXIMUM: u8 = 0x01;
 
@@ -24,9 +28,9 @@ pub struct Dataspace {
 impl Dataspace {
     /// Parses a version 1 or 2 message.
     pub fn parse(input: &mut Input<'_>, limits: &Limits) -> Result<Self> {
-        let (version, rank, flags) = (input.version(1..=2)?, input.u8()?, input.u8()?);
+        let (version, rank, flags, class) = input.parse((version(1..=2), le_u8, le_u8, le_u8))?;
         Limits::check("the rank", rank.into(), limits.max_rank, "max_rank")?;
-        match (version, input.u8()?) {
+        match (version, class) {
             (1, _) => input.skip(4)?,
             (_, 0 | 1) => {}
             (_, 2) => return Ok(Self { null: true, ..Self::default() }),
@@ -52,5 +56,31 @@ impl Dataspace {
     /// The number of elements.
     pub fn count(&self) -> Result<u64> {
         if self.null { Ok(0) } else { product(&self.shape) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    fn parse(input: &mut Input<'_>) -> Result<Dataspace> {
+        Dataspace::parse(input, &Limits::default())
+    }
+
+    #[test]
+    fn a_maximum_of_all_ones_is_no_limit() {
+        let space = whole(&[2, 2, 1, 1, 3, 0, 4, 0, 0xff, 0xff, 9, 0], parse);
+        assert!(space.shape == [3, 4] && space.max_shape().eq([None, Some(9)]));
+        assert_eq!(whole(&[1, 0, 0, 0, 0, 0, 0, 0], parse).count().unwrap(), 1);
+        assert_eq!(whole(&[2, 0, 0, 2], parse).count().unwrap(), 0);
+    }
+
+    #[test]
+    fn impossible_shapes_are_refused() {
+        assert!(refusal(&[2, 1, 1, 1, 3, 0, 2, 0], parse).contains("maximum of 2"));
+        assert!(refusal(&[2, 33, 0, 1], parse).contains("max_rank"));
+        let vast = [&[2, 5, 0, 1][..], &[0xfe; 10]].concat();
+        assert!(refusal(&vast, |it| parse(it)?.count()).contains("too large"));
     }
 }

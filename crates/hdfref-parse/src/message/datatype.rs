@@ -1,12 +1,16 @@
 //! The datatype message, versions 1 to 5.
+//!
+//! HDF5 format specification, IV.A.2.d.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
+use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use crate::address::{bytes_to_hold, product};
-use crate::input::{Input, unknown, until_nul};
+use crate::field::{unknown, until_nul};
+use crate::input::Input;
 
 /// The type of an element, as it is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -176,13 +180,13 @@ impl Parser<'_, '_> {
     }
 
     fn datatype(&mut self) -> Result<Datatype> {
-        let [first, flags @ ..] = self.input.u32()?.to_le_bytes();
-        let prefix = Prefix { version: first >> 4, flags, size: self.input.u32()? };
+        let (first, flags, size) = self.input.parse((le_u8, (le_u8, le_u8, le_u8), le_u32))?;
+        let prefix = Prefix { version: first >> 4, flags: flags.into(), size };
         if !(1..=5).contains(&prefix.version) {
             return Err(unknown("version", prefix.version));
         }
         ensure(prefix.size > 0, "a type has no bytes")?;
-        let [flags, ..] = flags;
+        let (flags, ..) = flags;
         let class = match first & 0x0f {
             0 => Class::Integer { bits: self.bits(prefix)?, signed: flags & 0x08 != 0 },
             1 => Class::Float(self.float(prefix)?),
@@ -210,7 +214,7 @@ impl Parser<'_, '_> {
     }
 
     fn bits(&mut self, prefix: Prefix) -> Result<Bits> {
-        let (offset, precision) = (self.input.u16()?, self.input.u16()?);
+        let (offset, precision) = self.input.parse((le_u16, le_u16))?;
         ensure(
             precision > 0 && fits(offset, precision, prefix.size),
             "a number's bits lie outside it",
@@ -224,8 +228,8 @@ impl Parser<'_, '_> {
         if prefix.version >= 3 && flags & 0x40 != 0 {
             bits.endian = Endian::Vax;
         }
-        let exponent = (self.input.u8()?, self.input.u8()?);
-        let mantissa = (self.input.u8()?, self.input.u8()?);
+        let (exponent, mantissa, bias) =
+            self.input.parse(((le_u8, le_u8), (le_u8, le_u8), le_u32))?;
         let inside =
             |(at, width): (u8, u8)| width > 0 && fits(at.into(), width.into(), prefix.size);
         ensure(
@@ -233,7 +237,7 @@ impl Parser<'_, '_> {
             "a float's fields lie outside it",
         )?;
         let implied_one = flags >> 4 & 3 == 2;
-        Ok(Float { bits, sign, exponent, mantissa, bias: self.input.u32()?, implied_one })
+        Ok(Float { bits, sign, exponent, mantissa, bias, implied_one })
     }
 
     fn name(&mut self, prefix: Prefix) -> Result<Vec<u8>> {
@@ -266,7 +270,7 @@ impl Parser<'_, '_> {
         if prefix.version == 1 {
             let rank = self.input.u8()?;
             self.input.skip(11)?;
-            shape = self.input.list(4u8, |input| input.u32().map(u64::from))?;
+            shape = self.input.u32s(4)?.into_iter().map(u64::from).collect();
             shape.truncate(rank.into());
         }
         let mut datatype = self.nested()?;
@@ -292,7 +296,7 @@ impl Parser<'_, '_> {
         Limits::check("the rank of a type", rank.into(), self.limits.max_rank, "max_rank")?;
         let padded = prefix.version < 3;
         self.input.skip(if padded { 3 } else { 0 })?;
-        let shape = self.input.list(rank, |input| input.u32().map(u64::from))?;
+        let shape: Vec<u64> = self.input.u32s(rank.into())?.into_iter().map(u64::from).collect();
         self.input.skip(if padded { usize::from(rank).saturating_mul(4) } else { 0 })?;
         let base = Box::new(self.nested()?);
         ensure(
@@ -345,5 +349,45 @@ fn reference_kind(code: u8) -> Result<ReferenceKind> {
         1 => Ok(ReferenceKind::Region),
         2..=4 => Ok(ReferenceKind::Revised),
         other => Err(unknown("kind of reference", other)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    const INT16: &[u8] = &[0x10, 0x09, 0, 0, 2, 0, 0, 0, 0, 0, 16, 0];
+
+    fn parse(input: &mut Input<'_>) -> Result<Datatype> {
+        Datatype::parse(input, &Limits::default())
+    }
+
+    #[test]
+    fn numbers_state_their_bits() {
+        let bits = Bits { endian: Endian::Big, offset: 0, precision: 16 };
+        assert_eq!(whole(INT16, parse).class, Class::Integer { bits, signed: true });
+        let single = [0x11, 0x20, 31, 0, 4, 0, 0, 0, 0, 0, 32, 0, 23, 8, 0, 23, 127, 0, 0, 0];
+        let Class::Float(float) = whole(&single, parse).class else { panic!("not a float") };
+        assert_eq!(
+            (float.sign, float.exponent, float.mantissa, float.bias),
+            (31, (23, 8), (0, 23), 127)
+        );
+        assert!(refusal(&[0x10, 0, 0, 0, 2, 0, 0, 0, 1, 0, 16, 0], parse).contains("outside"));
+    }
+
+    #[test]
+    fn members_may_not_overlap() {
+        let record = |at| {
+            [&[0x36, 2, 0, 0, 4, 0, 0, 0], &b"a\0\0"[..], INT16, &[b'b', 0, at], INT16].concat()
+        };
+        assert!(matches!(whole(&record(2), parse).class, Class::Compound(it) if it[1].offset == 2));
+        assert!(refusal(&record(1), parse).contains("overlap"));
+    }
+
+    #[test]
+    fn nesting_is_bounded() {
+        let sequences = [0x19, 0, 0, 0, 16, 0, 0, 0].repeat(129);
+        assert!(refusal(&sequences, parse).contains("max_depth"));
     }
 }

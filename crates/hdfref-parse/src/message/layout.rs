@@ -1,12 +1,17 @@
 //! The data layout message, versions 1 to 5.
+//!
+//! HDF5 format specification, IV.A.2.i.
 
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Result};
+use nom::combinator::cond;
+use nom::number::complete::{le_u8, le_u32};
 
 use crate::address::Address;
+use crate::field::{length, optional_address, unknown, unused, version};
 use crate::heap::HeapId;
-use crate::input::{Input, unknown};
+use crate::input::Input;
 
 const UNFILTERED_EDGES: u8 = 0x01;
 const SINGLE_IS_FILTERED: u8 = 0x02;
@@ -78,18 +83,18 @@ impl IndexKind {
 impl Layout {
     /// Parses a message of any version.
     pub(crate) fn parse(input: &mut Input<'_>) -> Result<Self> {
-        let version = input.version(1..=5)?;
+        let (widths, version) = (input.widths(), input.parse(version(1..=5))?);
         if version < 3 {
             return Self::parse_early(input);
         }
         match input.u8()? {
             0 => input.u16().and_then(|size| Self::compact(input, size.into())),
-            1 => Ok(Self::Contiguous {
-                address: input.optional_address()?,
-                size: Some(input.length()?),
-            }),
+            1 => {
+                let (address, size) = input.parse((optional_address(widths), length(widths)))?;
+                Ok(Self::Contiguous { address, size: Some(size) })
+            }
             2 if version == 3 => {
-                let (axes, address) = (input.u8()?, input.optional_address()?);
+                let (axes, address) = input.parse((le_u8, optional_address(widths)))?;
                 ChunkedLayout::under_btree1(input, axes, address).map(Self::Chunked)
             }
             2 => ChunkedLayout::parse(input).map(Self::Chunked),
@@ -99,8 +104,7 @@ impl Layout {
     }
 
     fn parse_early(input: &mut Input<'_>) -> Result<Self> {
-        let (axes, class) = (input.u8()?, input.u8()?);
-        input.skip(5)?;
+        let (axes, class, _) = input.parse((le_u8, le_u8, unused(5)))?;
         match class {
             0 => {
                 input.skip(usize::from(axes).saturating_mul(4))?;
@@ -127,7 +131,7 @@ impl ChunkedLayout {
     }
 
     fn parse(input: &mut Input<'_>) -> Result<Self> {
-        let (flags, axes, width) = (input.u8()?, input.u8()?, input.u8()?);
+        let (flags, axes, width) = input.parse((le_u8, le_u8, le_u8))?;
         let shape = chunk_shape(input, axes, width)?;
         // The index's own header repeats the parameters that are skipped here.
         let (index, parameter_bytes) = match input.u8()? {
@@ -138,11 +142,13 @@ impl ChunkedLayout {
             5 => (IndexKind::BTree2, 6),
             other => return Err(unknown("kind of chunk index", other)),
         };
-        input.skip(parameter_bytes)?;
         let filtered_single = index == IndexKind::Single && flags & SINGLE_IS_FILTERED != 0;
-        let single = if filtered_single { Some((input.length()?, input.u32()?)) } else { None };
-        let (address, unfiltered_edges) =
-            (input.optional_address()?, flags & UNFILTERED_EDGES != 0);
+        let (_, single, address) = input.parse((
+            unused(parameter_bytes),
+            cond(filtered_single, (length(input.widths()), le_u32)),
+            optional_address(input.widths()),
+        ))?;
+        let unfiltered_edges = flags & UNFILTERED_EDGES != 0;
         Ok(Self { shape, index, address, unfiltered_edges, single })
     }
 }
@@ -154,4 +160,34 @@ fn chunk_shape(input: &mut Input<'_>, axes: u8, width: u8) -> Result<Vec<u64>> {
         return Err(Error::corrupt("its chunks have no elements"));
     }
     Ok(shape)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    fn chunked(bytes: &[u8]) -> ChunkedLayout {
+        let Layout::Chunked(layout) = whole(bytes, Layout::parse) else { panic!("not chunked") };
+        layout
+    }
+
+    #[test]
+    fn a_chunk_loses_the_axis_of_its_elements_bytes() {
+        let old = chunked(&[3, 2, 2, 8, 0, 10, 0, 0, 0, 4, 0, 0, 0]);
+        assert_eq!(
+            (old.shape, old.index, old.address),
+            ([10].into(), IndexKind::BTree1, Some(Address(1008)))
+        );
+        let single = chunked(&[4, 2, 2, 2, 1, 10, 4, 1, 33, 0, 1, 0, 0, 0, 8, 0]);
+        assert_eq!((single.index, single.single), (IndexKind::Single, Some((33, 1))));
+        assert!(refusal(&[4, 2, 0, 2, 1, 0, 4, 2, 8, 0], Layout::parse).contains("no elements"));
+    }
+
+    #[test]
+    fn unchunked_data_lie_in_the_message_or_in_one_run() {
+        assert_eq!(whole(&[3, 0, 2, 0, 5, 6], Layout::parse), Layout::Compact([5, 6].into()));
+        let unwritten = Layout::Contiguous { address: None, size: Some(40) };
+        assert_eq!(whole(&[3, 1, 0xff, 0xff, 40, 0], Layout::parse), unwritten);
+    }
 }

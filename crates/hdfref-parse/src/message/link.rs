@@ -1,11 +1,17 @@
 //! The link message: one name in a group.
+//!
+//! HDF5 format specification, IV.A.2.g.
 
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Result};
+use nom::Parser;
+use nom::combinator::cond;
+use nom::number::complete::{le_u8, le_u64};
 
 use crate::address::Address;
-use crate::input::{Input, unknown};
+use crate::field::{bytes, number, unknown, unused, version};
+use crate::input::Input;
 
 const HAS_CREATION_ORDER: u8 = 0x04;
 const HAS_KIND: u8 = 0x08;
@@ -43,14 +49,13 @@ pub enum Target {
 impl Link {
     /// Parses a link message.
     pub fn parse(input: &mut Input<'_>) -> Result<Self> {
-        input.version(1..=1)?;
-        let flags = input.u8()?;
-        let kind = if flags & HAS_KIND != 0 { input.u8()? } else { 0 };
-        let creation_order =
-            if flags & HAS_CREATION_ORDER != 0 { Some(input.u64()?) } else { None };
-        input.skip(u8::from(flags & HAS_CHARACTER_SET != 0))?;
-        let length = input.uint(1 << (flags & 3))?;
-        let name = input.take(length)?;
+        let (_, flags) = input.parse((version(1..=1), le_u8))?;
+        let (kind, creation_order, _, name) = input.parse((
+            cond(flags & HAS_KIND != 0, le_u8).map(Option::unwrap_or_default),
+            cond(flags & HAS_CREATION_ORDER != 0, le_u64),
+            cond(flags & HAS_CHARACTER_SET != 0, unused(1)),
+            number(1 << (flags & 3)).flat_map(bytes),
+        ))?;
         Self::new(name, Target::parse(input, kind)?, creation_order)
     }
 
@@ -81,5 +86,21 @@ impl Target {
             65.. => Ok(Self::User(kind)),
             _ => Err(unknown("kind", kind)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{refusal, whole};
+
+    #[test]
+    fn each_kind_has_its_target() {
+        let target = |bytes| whole(bytes, Link::parse).target;
+        assert_eq!(target(b"\x01\0\x01a\x09\0"), Target::Hard(Address(1009)));
+        assert_eq!(target(b"\x01\x08\x01\x01a\x02\0/b"), Target::Soft(b"/b".into()));
+        let external = Target::External { file: b"f".into(), path: b"p".into() };
+        assert_eq!(target(b"\x01\x08\x40\x01a\x05\0\0f\0p\0"), external);
+        assert!(refusal(b"\x01\0\x03a/b\x09\0", Link::parse).contains("slash"));
     }
 }

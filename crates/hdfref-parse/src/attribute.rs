@@ -1,10 +1,14 @@
 //! The attribute message, versions 1 to 3.
+//!
+//! HDF5 format specification, IV.A.2.m.
 
 use hdfref_core::{Bytes, Limits, Result};
+use nom::number::complete::{le_u8, le_u16};
 
-use super::{Dataspace, Datatype, Message, MessageKind};
 use crate::address::product;
-use crate::input::{Input, ends_early, until_nul};
+use crate::field::{ends_early, until_nul, version};
+use crate::input::Input;
+use crate::message::{Dataspace, Datatype, Message, MessageKind};
 use crate::reader::Reader;
 use crate::shared;
 
@@ -33,8 +37,8 @@ struct Fields<'m> {
 
 impl<'m> Fields<'m> {
     fn parse(input: &mut Input<'m>) -> Result<Self> {
-        let (version, flags) = (input.version(1..=3)?, input.u8()?);
-        let (name_size, type_size, space_size) = (input.u16()?, input.u16()?, input.u16()?);
+        let (version, flags, name_size, type_size, space_size) =
+            input.parse((version(1..=3), le_u8, le_u16, le_u16, le_u16))?;
         input.skip(u8::from(version == 3))?;
         let mut field = |size: u16| match version {
             1 => input.take_padded(size.into(), 8),
@@ -89,4 +93,22 @@ fn elements<'m>(
         usize::try_from(size).ok().and_then(|size| rest.get(..size)).ok_or_else(ends_early)?;
     Limits::check("an attribute's size", size, limits.max_attribute_size, "max_attribute_size")?;
     Ok(data)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::whole;
+
+    #[test]
+    fn only_version_1_pads_its_parts() {
+        let first = b"\x01\x03\x02\0\x01\0\x01\0a\0......T.......S.......";
+        for (bytes, flags) in [(&first[..], 0), (b"\x03\x03\x02\0\x01\0\x01\0\x01a\0TS", 3)] {
+            let it = whole(bytes, Fields::parse);
+            assert_eq!(
+                (it.flags, [it.name, it.datatype, it.dataspace].concat()),
+                (flags, b"aTS".into())
+            );
+        }
+    }
 }
