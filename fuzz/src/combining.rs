@@ -1,6 +1,6 @@
 //! Combining, and the CF time that it orders inputs by.
 
-use hdfref_combine::time::{Calendar, Clock};
+use hdfref_cf::{Calendar, Clock};
 use hdfref_combine::{Input, Missing, Options, OrderBy, Overlap, Unlabelled};
 use hdfref_core::{Slice, Supply};
 use hdfref_emit::Version;

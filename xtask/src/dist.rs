@@ -8,11 +8,12 @@ use anyhow::{Context, Result, ensure};
 use crate::shell::{Run, cargo, command, root, target};
 
 /// The crates that are published, each after those that it needs.
-const CRATES: [&str; 10] = [
+const CRATES: [&str; 11] = [
     "hdfref-parse",
     "hdfref-codec",
     "hdfref-io",
     "hdfref-model",
+    "hdfref-cf",
     "hdfref-read",
     "hdfref-combine",
     "hdfref-emit",

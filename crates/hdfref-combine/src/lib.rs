@@ -14,7 +14,6 @@ mod plan;
 mod prepare;
 mod report;
 mod table;
-pub mod time;
 mod values;
 
 use std::collections::HashSet;

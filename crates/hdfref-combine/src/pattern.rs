@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hdfref_core::{Error, Result};
 
 use crate::table::Variable;
-use crate::time::{Calendar, DAY, Date, HOUR, MINUTE, SECOND};
+use hdfref_cf::time::{Calendar, DAY, Date, HOUR, MINUTE, SECOND};
 
 /// The letter of each part of a date, and its digits.
 const DATE_FIELDS: [(char, usize); 8] =

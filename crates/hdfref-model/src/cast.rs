@@ -13,9 +13,13 @@ pub struct Recode {
     pub unsigned: bool,
     /// Stored values that mean "missing", as read. NaN always does.
     pub missing: Vec<Scalar>,
+    /// The least and the greatest stored value that is not missing.
+    #[serde(skip)]
+    pub valid: [Option<Scalar>; 2],
     /// The factor and then the addend. Without them a value is kept exactly.
     ///
-    /// Floats are rounded to the precision of `to` after each step, as NumPy does.
+    /// Floats are rounded to the precision of `to` after each step, as NumPy does. If `to` is
+    /// an integer and the factor a float, the product is cut to a whole number, as xarray's times are.
     pub scaling: Option<(Scalar, Scalar)>,
     /// The resulting type.
     pub to: Number,
@@ -24,6 +28,12 @@ pub struct Recode {
 }
 
 impl Recode {
+    /// The step that changes nothing but the type.
+    pub fn to(to: Number) -> Self {
+        let (missing, valid) = (Vec::new(), [None; 2]);
+        Self { unsigned: false, missing, valid, scaling: None, to, missing_as: None }
+    }
+
     /// The recoded values, or an error if one of them does not fit.
     pub fn apply(&self, values: &Values) -> Result<Values> {
         let from =
@@ -46,7 +56,11 @@ impl Recode {
     }
 
     fn is_missing(&self, stored: Scalar) -> bool {
-        stored.is_nan() || self.missing.iter().any(|missing| missing.same_as(stored))
+        let [low, high] = self.valid;
+        stored.is_nan()
+            || self.missing.iter().any(|missing| missing.same_as(stored))
+            || low.is_some_and(|low| stored.compare(low).is_lt())
+            || high.is_some_and(|high| stored.compare(high).is_gt())
     }
 
     fn value(&self, stored: Scalar) -> Option<Scalar> {
@@ -58,7 +72,12 @@ impl Recode {
             let scaled = self.to.round(self.to.round(stored.as_f64()) * factor.as_f64());
             return Some(Scalar::Float(self.to.round(scaled + addend.as_f64())));
         }
-        let scaled = stored.as_integer()?.checked_mul(factor.as_integer()?)?;
+        let scaled = match factor {
+            Scalar::Float(factor) => {
+                Scalar::Float((stored.as_f64() * factor).trunc()).as_integer()?
+            }
+            Scalar::Int(factor) => stored.as_integer()?.checked_mul(factor)?,
+        };
         scaled.checked_add(addend.as_integer()?).map(Scalar::Int)
     }
 }

@@ -1,5 +1,6 @@
 //! Plain integers and IEEE floats, and exact conversion between them.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
@@ -222,6 +223,14 @@ impl Scalar {
         match (self, other) {
             (Self::Float(a), Self::Float(b)) => a == b || (a.is_nan() && b.is_nan()),
             _ => self.as_integer() == other.as_integer(),
+        }
+    }
+
+    /// Which is the greater, exactly. NaN counts as equal to everything.
+    pub fn compare(self, other: Self) -> Ordering {
+        match self.as_f64().partial_cmp(&other.as_f64()) {
+            Some(Ordering::Equal) => self.as_integer().cmp(&other.as_integer()),
+            roughly => roughly.unwrap_or(Ordering::Equal),
         }
     }
 

@@ -17,7 +17,7 @@ use crate::layout::Axes;
 use crate::prepare::kinds::Kinds;
 use crate::report::list;
 use crate::table::{Table, Variable};
-use crate::time::Clock;
+use hdfref_cf::time::Clock;
 
 /// The groups of the result. They are whole only if the report stays empty.
 pub(crate) async fn groups(

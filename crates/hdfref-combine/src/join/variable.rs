@@ -12,12 +12,12 @@ use crate::layout::{Axes, Axis, Cells};
 use crate::prepare::kinds::{Kinds, MISSING};
 use crate::report::{Cause, and_more};
 use crate::table::{Part, Variable, is_grid_mapping};
-use crate::time::Clock;
 use crate::values::coding::{CODING, RANGES};
 use crate::values::compare::{Difference, Region, differences};
 use crate::values::meaning;
 use crate::values::unify::{Unified, unify};
 use crate::{Missing, Overlap};
+use hdfref_cf::time::Clock;
 
 /// A variable, with what the table knew of it.
 pub(super) struct Task {

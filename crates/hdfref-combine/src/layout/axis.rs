@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::keys::Key;
-use crate::time::Clock;
+use hdfref_cf::time::Clock;
 
 /// Neighbouring steps of one input that stay neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

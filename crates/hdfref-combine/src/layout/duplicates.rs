@@ -8,7 +8,7 @@ use super::{Cells, Setting, keys};
 use crate::Overlap;
 use crate::report::{Cause, and_more};
 use crate::table::Variable;
-use crate::time::Clock;
+use hdfref_cf::time::Clock;
 
 pub(super) async fn check(setting: &Setting<'_>, cells: Cells<'_>) -> Result<()> {
     let Setting { cx, kinds, .. } = *setting;

@@ -7,9 +7,9 @@ use hdfref_model::{Array, DataType, Scalar, Span, Values};
 
 use crate::context::{Context, WINDOW};
 use crate::table::Part;
-use crate::time::Clock;
 use crate::values::coding::Coding;
 use crate::values::tolerance::Tolerance;
+use hdfref_cf::time::Clock;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Key {

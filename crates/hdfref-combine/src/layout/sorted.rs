@@ -10,10 +10,10 @@ use super::{Axis, Cells, Layout, Run, Setting};
 use crate::context::{Context, check_size};
 use crate::report::{Cause, and_more, counted};
 use crate::table::{Part, Variable};
-use crate::time::Clock;
 use crate::values::coding::Coding;
 use crate::values::tolerance::{Tolerance, smallest_step};
 use crate::{Overlap, Unlabelled};
+use hdfref_cf::time::Clock;
 
 /// Pieces that cutting inputs apart may add, over all variables.
 const MOST_CUTS: usize = 2_000_000;

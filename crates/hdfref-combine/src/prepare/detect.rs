@@ -8,8 +8,8 @@ use crate::context::Context;
 use crate::join::per_file::FILE;
 use crate::layout::keys::{self, Key};
 use crate::table::{Part, Table, Variable};
-use crate::time::Clock;
 use crate::values::tolerance::{Tolerance, smallest_step};
+use hdfref_cf::time::Clock;
 
 /// The dimensions that differ among the inputs. None, if they only hold different variables.
 pub(crate) async fn dimensions(cx: &Context<'_>, table: &Table) -> Result<Vec<String>> {

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::layout::keys;
 use crate::pattern::{Found, Pattern};
 use crate::table::{Part, ROOT, Table};
-use crate::time::{self, Calendar, Clock, SECOND, UNITS};
+use hdfref_cf::time::{Calendar, Clock, SECOND, UNITS};
 
 enum Label {
     /// Numbers, with the attributes that say how to read them.
@@ -207,7 +207,7 @@ fn float(text: &str) -> Option<Scalar> {
 fn date(text: &str) -> Option<i128> {
     let mut runs = text.split(|c: char| !c.is_ascii_digit());
     let plausible = runs.clone().count() > 1 && runs.any(|run| matches!(run.len(), 4 | 8));
-    time::instant(text, Calendar::Proleptic).filter(|_| plausible && text.len() >= 7)
+    Calendar::Proleptic.instant(text).filter(|_| plausible && text.len() >= 7)
 }
 
 fn dates(instants: &[i128]) -> Result<(Values, Attributes)> {

@@ -121,7 +121,11 @@ impl Coding {
         let scaling = self.scaling.map(|(a, b)| (Scalar::Float(a), Scalar::Float(b)));
         let to = if self.is_packed() { self.decoded } else { Number::F64 };
         let missing = self.masks.clone();
-        recode(array, &Recode { unsigned: false, missing, scaling, to, missing_as: None }, recent);
+        recode(
+            array,
+            &Recode { valid: [None; 2], unsigned: false, missing, scaling, to, missing_as: None },
+            recent,
+        );
         CODING.iter().for_each(|name| array.attributes.remove(name));
         Ok(())
     }
@@ -146,6 +150,7 @@ impl Coding {
                     .for_each(|v| Arc::make_mut(v).dtype = encoding.dtype.clone());
             } else if meant.kind() == NumberKind::Unsigned {
                 let step = |unsigned, to| Recode {
+                    valid: [None; 2],
                     unsigned,
                     missing: Vec::new(),
                     scaling: None,

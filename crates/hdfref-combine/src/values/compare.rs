@@ -8,7 +8,7 @@ use super::tolerance::{Tolerance, smallest_step};
 use crate::context::{Context, WINDOW};
 use crate::report::shown;
 use crate::table::Part;
-use crate::time::Clock;
+use hdfref_cf::time::Clock;
 
 /// Bytes of one input that are compared at a time.
 const BLOCK_BYTES: u64 = 8 << 20;

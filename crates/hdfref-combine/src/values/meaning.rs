@@ -3,7 +3,6 @@
 use hdfref_model::{Array, Attributes, DataType, Values};
 
 use super::tolerance::Tolerance;
-use super::units;
 use crate::context::Context;
 use crate::report::{Cause, shown};
 use crate::table::{Variable, is_grid_mapping};
@@ -51,7 +50,7 @@ pub(crate) fn check(cx: &Context<'_>, variable: &Variable) -> bool {
             hold(cause, &agree, &|array| format!("{name} {}", shown(array.attributes.get(name))));
         };
     hold_attribute(Cause::Units, "units", &|a, b| {
-        units::same(&text(a, "units"), &text(b, "units"))
+        hdfref_cf::same_units(&text(a, "units"), &text(b, "units"))
     });
     hold_attribute(Cause::Units, "positive", &|a, b| {
         a.text("positive").zip(b.text("positive")).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))

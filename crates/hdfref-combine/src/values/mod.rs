@@ -7,4 +7,3 @@ pub(crate) mod rebase;
 pub(crate) mod tolerance;
 mod types;
 pub(crate) mod unify;
-mod units;

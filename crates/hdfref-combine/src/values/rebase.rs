@@ -10,7 +10,7 @@ use super::meaning::ASSUME_SAME;
 use crate::context::{Context, element_count};
 use crate::report::{Cause, shown};
 use crate::table::{Part, Recent, Table, Variable};
-use crate::time::{Calendar, Clock, DAY, MICROSECOND, UNITS};
+use hdfref_cf::time::{Calendar, Clock, DAY, MICROSECOND, UNITS};
 
 /// Times up to this many are read, so that a type can be chosen that holds each one exactly.
 const MOST_READ: u64 = 1 << 22;
@@ -286,7 +286,11 @@ fn recode_all(
         let scaling =
             Some((Scalar::Int(clock.unit / unit), Scalar::Int((clock.epoch - lead.epoch) / unit)));
         let missing_as = whole.then(|| default_fill(to));
-        recode(array, &Recode { unsigned: false, missing, scaling, to, missing_as }, recent);
+        recode(
+            array,
+            &Recode { valid: [None; 2], unsigned: false, missing, scaling, to, missing_as },
+            recent,
+        );
         set_masks(array, missing_as.as_slice(), to)?;
     }
     Ok(target)

@@ -2,7 +2,7 @@
 
 use hdfref_model::{Scalar, Values};
 
-use crate::time::{Clock, MICROSECOND};
+use hdfref_cf::time::{Clock, MICROSECOND};
 
 /// Four units in the last place of a 32-bit float.
 const SINGLE: f64 = 4.0 * f32::EPSILON as f64;

@@ -148,7 +148,14 @@ async fn unify_numbers(
     };
     for ((part, coding), _) in parts.iter_mut().zip(&codings).zip(recoded).filter(|(_, is)| *is) {
         let (missing, missing_as) = (coding.masks.clone(), masks.first().copied());
-        let step = Recode { unsigned: false, missing, scaling: None, to: number, missing_as };
+        let step = Recode {
+            valid: [None; 2],
+            unsigned: false,
+            missing,
+            scaling: None,
+            to: number,
+            missing_as,
+        };
         recode(&mut part.array, &step, recent);
     }
     if masks != codings[lead].masks || widest != codings[lead].number {

@@ -1,6 +1,6 @@
 //! CF time, against cftime and the examples of UDUNITS and CF.
 
-use hdfref_combine::time::{Calendar, Clock};
+use hdfref_cf::{Calendar, Clock};
 use hdfref_model::Scalar;
 use proptest::prelude::*;
 
@@ -70,6 +70,23 @@ fn utc_counts_its_leap_seconds() {
     let date = |seconds| Calendar::Utc.format(clock.instant(Scalar::Int(seconds)).unwrap());
     assert_eq!(date(2).unwrap(), "2016-12-31 23:59:60");
     assert_eq!(date(3).unwrap(), "2017-01-01 00:00:00");
+}
+
+#[test]
+fn a_date_stands_for_all_that_it_leaves_unsaid() {
+    for (text, calendar, end) in [
+        ("2000", Calendar::Standard, "2001-01-01 00:00:00"),
+        ("2000-12", Calendar::NoLeap, "2001-01-01 00:00:00"),
+        ("200002", Calendar::Standard, "2000-03-01 00:00:00"),
+        ("2000-02-30", Calendar::Day360, "2000-03-01 00:00:00"),
+        ("20000228", Calendar::Standard, "2000-02-29 00:00:00"),
+        ("2000-02-28T06", Calendar::Standard, "2000-02-28 07:00:00"),
+        ("2000-02-28 06:30Z", Calendar::Standard, "2000-02-28 06:31:00"),
+        ("20000228T063015", Calendar::Standard, "2000-02-28 06:30:16"),
+    ] {
+        assert_eq!(calendar.format(calendar.period(text).unwrap().end).unwrap(), end, "{text}");
+    }
+    assert_eq!(Calendar::Standard.period("2000-02-30"), None);
 }
 
 proptest! {

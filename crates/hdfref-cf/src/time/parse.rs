@@ -1,9 +1,10 @@
 //! The text of time units: the grammar of UDUNITS, and the spellings that real files add to it.
 
 use std::num::Saturating as S;
+use std::ops::Range;
 
 use super::calendar::{Calendar, Date};
-use super::{Clock, DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
+use super::lengths::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
 
 #[rustfmt::skip]
 const MONTHS: [&str; 12] = [
@@ -11,28 +12,66 @@ const MONTHS: [&str; 12] = [
     "october", "november", "december",
 ];
 
-pub(super) fn clock(units: &str, calendar: Calendar) -> Option<Clock> {
+/// The unit and the epoch of `units` such as `days since 2000-01-01`.
+pub(super) fn unit_and_epoch(units: &str, calendar: Calendar) -> Option<(i128, i128)> {
     let units = units.to_ascii_lowercase();
     let mut text = Text(units.trim());
     let unit = unit(text.take(|c| c.is_alphabetic() || c == '_'), calendar)?;
     text.skip(" \t");
     ["since", "after", "from", "ref", "@"].iter().find(|word| text.eat(word))?;
-    Some(Clock { unit, epoch: instant(text.0, calendar)?, calendar })
+    Some((unit, calendar.instant(text.0)?))
 }
 
-/// The instant that a date, with or without a time and a zone, stands for.
-pub(crate) fn instant(text: &str, calendar: Calendar) -> Option<i128> {
-    let text = text.to_ascii_lowercase();
-    let mut text = Text(text.trim());
-    let midnight = calendar.midnight(text.date()?)?;
-    text.skip(" \t,_t");
-    let time = if text.0.starts_with(|c: char| c.is_ascii_digit()) { text.time()? } else { 0 };
-    let zone = text.zone()?;
-    text.0.is_empty().then_some((S(midnight) + S(time) - S(zone)).0)
+impl Calendar {
+    /// The instant that a date, with or without a time and a zone, stands for.
+    pub fn instant(self, text: &str) -> Option<i128> {
+        let text = text.to_ascii_lowercase();
+        let mut text = Text(text.trim());
+        let midnight = self.midnight(text.date()?)?;
+        let time = text.time_if_any()?;
+        let zone = text.zone()?;
+        text.0.is_empty().then_some((S(midnight) + S(time) - S(zone)).0)
+    }
+
+    /// All the instants that a date stands for: `2000-02` is a month, and `2000-02-03T04` an hour.
+    pub fn period(self, text: &str) -> Option<Range<i128>> {
+        let start = self.instant(text)?;
+        let text = text.to_ascii_lowercase();
+        let mut rest = Text(text.trim());
+        let Date { year, month, .. } = rest.date()?;
+        let date = text.trim().strip_suffix(rest.0)?;
+        rest.skip(" \t,_t");
+        let time = rest.take(|c| c.is_ascii_digit() || ":.".contains(c));
+        let next = |year: i64, month| {
+            let first = |year| self.midnight(Date { year, month, day: 1 });
+            first(year).or_else(|| first(year.checked_add(1)?))
+        };
+        let length = match (fields_in(date, 4), fields_in(time, 2)) {
+            _ if time.contains('.') => 1,
+            (1, 0) => return Some(start..next(year.checked_add(1)?, 1)?),
+            (2, 0) if month == 12 => return Some(start..next(year.checked_add(1)?, 1)?),
+            (2, 0) => return Some(start..next(year, month.checked_add(1)?)?),
+            (_, 0) => DAY,
+            (_, 1) => HOUR,
+            (_, 2) => MINUTE,
+            _ => SECOND,
+        };
+        Some(start..start.checked_add(length)?)
+    }
+}
+
+/// How many fields a date or a time states. If they are packed, the first has `width` digits.
+fn fields_in(text: &str, width: usize) -> usize {
+    let fields: Vec<&str> =
+        text.split(|c: char| !c.is_alphanumeric()).filter(|field| !field.is_empty()).collect();
+    match fields.as_slice() {
+        [packed] => packed.len().saturating_sub(width).div_ceil(2).saturating_add(1),
+        _ => fields.len(),
+    }
 }
 
 /// Months and years count only in calendars where they all have one length.
-fn unit(word: &str, calendar: Calendar) -> Option<i128> {
+pub(super) fn unit(word: &str, calendar: Calendar) -> Option<i128> {
     let days = |count: i128| count.saturating_mul(DAY);
     let singular = word.strip_suffix('s').filter(|stem| stem.chars().count() > 1).unwrap_or(word);
     Some(match (singular, calendar) {
@@ -136,6 +175,11 @@ impl<'a> Text<'a> {
         };
         let [hours, minutes, seconds] = fields.map(|field| field.parse::<u8>().ok());
         Some([hours?, minutes.filter(|m| *m < 60)?, seconds.filter(|s| *s <= 60)?].map(i128::from))
+    }
+
+    fn time_if_any(&mut self) -> Option<i128> {
+        self.skip(" \t,_t");
+        if self.0.starts_with(|c: char| c.is_ascii_digit()) { self.time() } else { Some(0) }
     }
 
     fn time(&mut self) -> Option<i128> {

@@ -1,4 +1,4 @@
-//! Tells other spellings of a unit from other units.
+//! Tells other spellings of a unit, or of a cell method, from other meanings.
 
 use std::collections::BTreeMap;
 
@@ -26,14 +26,34 @@ const SPELLINGS: [&[&str]; 18] = [
 ];
 
 /// Whether two `units` attributes name the same unit, as `m/s` and `m s-1` do.
-pub(super) fn same(a: &str, b: &str) -> bool {
+pub fn same_units(a: &str, b: &str) -> bool {
     a.trim() == b.trim() || powers(a).is_some_and(|a| Some(a) == powers(b))
+}
+
+/// Whether two `cell_methods` attributes say the same, their spacing and their comments aside.
+pub fn same_cell_methods(a: &str, b: &str) -> bool {
+    methods(a) == methods(b)
+}
+
+/// The words outside brackets, which hold only comments and the spacing of the original data.
+fn methods(text: &str) -> Vec<String> {
+    let mut depth = 0usize;
+    let outside = |letter: char| {
+        let before = depth;
+        match letter {
+            '(' => depth = depth.saturating_add(1),
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if before > 0 || depth > 0 || letter == ':' { ' ' } else { letter.to_ascii_lowercase() }
+    };
+    let plain: String = text.chars().map(outside).collect();
+    plain.split_whitespace().take_while(|word| *word != "comment").map(String::from).collect()
 }
 
 /// The power of each unit in a plain product. Nothing for anything more involved.
 fn powers(units: &str) -> Option<BTreeMap<String, i32>> {
-    let is_decimal =
-        |three: &[u8]| three[0].is_ascii_digit() && three[1] == b'.' && three[2].is_ascii_digit();
+    let is_decimal = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
     if units.as_bytes().windows(3).any(is_decimal) {
         return None;
     }
@@ -50,12 +70,20 @@ fn powers(units: &str) -> Option<BTreeMap<String, i32>> {
             if name.is_empty() || !name.chars().all(|c| c.is_alphabetic() || "_%°".contains(c)) {
                 return None;
             }
-            let power: i8 = if name == factor { 1 } else { factor[name.len()..].parse().ok()? };
+            let power: i8 =
+                if name == factor { 1 } else { factor.strip_prefix(name)?.parse().ok()? };
             let lower = name.to_lowercase();
-            let known = SPELLINGS.iter().find(|row| row[1..].contains(&lower.as_str()));
+            let known = SPELLINGS
+                .iter()
+                .filter_map(|row| row.split_first())
+                .find(|(_, others)| others.contains(&lower.as_str()));
             let total: &mut i32 =
-                powers.entry(known.map_or(name, |row| row[0]).into()).or_default();
-            *total = total.saturating_add(i32::from(power) * if index > 0 { -1 } else { 1 });
+                powers.entry(known.map_or(name, |(symbol, _)| symbol).into()).or_default();
+            *total = if index > 0 {
+                total.saturating_sub(power.into())
+            } else {
+                total.saturating_add(power.into())
+            };
         }
     }
     Some(powers)
@@ -63,7 +91,14 @@ fn powers(units: &str) -> Option<BTreeMap<String, i32>> {
 
 #[cfg(test)]
 mod tests {
-    use super::same;
+    use super::{same_cell_methods, same_units as same};
+
+    #[test]
+    fn cell_methods_differ_in_more_than_comments() {
+        assert!(same_cell_methods("time: mean (interval: 1 hr (about))", "time:Mean"));
+        assert!(!same_cell_methods("time: mean (a) area: sum", "time: mean (a)"));
+        assert!(!same_cell_methods("time: mean", "time: maximum"));
+    }
 
     #[test]
     fn spellings_of_one_unit_agree() {

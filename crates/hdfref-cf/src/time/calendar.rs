@@ -2,7 +2,7 @@
 
 use std::num::Saturating as S;
 
-use super::{DAY, SECOND};
+use super::lengths::{DAY, SECOND};
 
 /// Years beyond this are refused, which keeps every count of days far from overflowing.
 const MOST_YEARS: i64 = 99_999_999;
@@ -40,10 +40,13 @@ pub enum Calendar {
 
 /// A day as people write it. The standard and Julian calendars have no year 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Date {
-    pub(crate) year: i64,
-    pub(crate) month: u8,
-    pub(crate) day: u8,
+pub struct Date {
+    /// The year.
+    pub year: i64,
+    /// The month, from 1.
+    pub month: u8,
+    /// The day of the month, from 1.
+    pub day: u8,
 }
 
 impl Calendar {
@@ -77,17 +80,17 @@ impl Calendar {
     }
 
     /// Whether it is one of the two calendars that agree from October 1582 on.
-    pub(crate) fn is_gregorian(self) -> bool {
+    pub fn is_gregorian(self) -> bool {
         matches!(self, Self::Standard | Self::Proleptic)
     }
 
     /// Whether those two calendars give `instant` the same date.
-    pub(crate) fn is_after_reform(instant: i128) -> bool {
+    pub fn is_after_reform(instant: i128) -> bool {
         instant.div_euclid(DAY) >= REFORM.into()
     }
 
     /// The instant at which `date` begins, if the calendar has that date.
-    pub(crate) fn midnight(self, date: Date) -> Option<i128> {
+    pub fn midnight(self, date: Date) -> Option<i128> {
         let leaps = LEAP_SECONDS.partition_point(|month| *month <= (date.year, date.month));
         let leaps = if self == Self::Utc { i128::try_from(leaps).ok()? } else { 0 };
         Some((S(i128::from(self.day_number(date)?)) * S(DAY) + S(leaps) * S(SECOND)).0)

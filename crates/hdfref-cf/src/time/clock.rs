@@ -1,35 +1,10 @@
-//! CF time: calendars, units, and the instants that stored numbers stand for.
-//!
-//! An instant is a count of nanoseconds from 1970-01-01 of its calendar.
-
-#![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
-
-mod calendar;
-mod parse;
+//! The instants that stored numbers stand for.
 
 use hdfref_model::{Attributes, Number, Scalar};
 
-pub use calendar::Calendar;
-pub(crate) use calendar::Date;
-pub(crate) use parse::instant;
-
-pub(crate) const MICROSECOND: i128 = 1_000;
-const MILLISECOND: i128 = 1_000_000;
-pub(crate) const SECOND: i128 = 1_000_000_000;
-pub(crate) const MINUTE: i128 = 60 * SECOND;
-pub(crate) const HOUR: i128 = 60 * MINUTE;
-pub(crate) const DAY: i128 = 24 * HOUR;
-
-/// The units that every reader knows, longest first.
-pub(crate) const UNITS: [(i128, &str); 7] = [
-    (DAY, "days"),
-    (HOUR, "hours"),
-    (MINUTE, "minutes"),
-    (SECOND, "seconds"),
-    (MILLISECOND, "milliseconds"),
-    (MICROSECOND, "microseconds"),
-    (1, "nanoseconds"),
-];
+use super::calendar::Calendar;
+use super::lengths::{MICROSECOND, MILLISECOND, UNITS};
+use super::parse;
 
 /// What the numbers of a time variable count, and from when.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,11 +20,18 @@ pub struct Clock {
 impl Clock {
     /// The clock of `units` such as `days since 2000-01-01`, if they have one clear meaning.
     pub fn parse(units: &str, calendar: Calendar) -> Option<Self> {
-        parse::clock(units, calendar)
+        let (unit, epoch) = parse::unit_and_epoch(units, calendar)?;
+        Some(Self { epoch, unit, calendar })
+    }
+
+    /// The clock of `units` such as `hours`, on which a duration is an instant after 1970.
+    pub fn of_durations(units: &str, calendar: Calendar) -> Option<Self> {
+        let unit = parse::unit(&units.trim().to_ascii_lowercase(), calendar)?;
+        Some(Self { epoch: 0, unit, calendar })
     }
 
     /// The clock that `units` and `calendar` attributes describe.
-    pub(crate) fn of(attributes: &Attributes) -> Option<Self> {
+    pub fn of(attributes: &Attributes) -> Option<Self> {
         let units = attributes.text("units")?;
         Self::parse(units, Calendar::parse(attributes.text("calendar").unwrap_or_default())?)
     }
@@ -88,8 +70,13 @@ impl Clock {
         micros.checked_mul(MICROSECOND)?.checked_add(self.epoch)
     }
 
+    /// The date that `value` stands for, such as `2000-01-31 12:00:00`.
+    pub fn date(self, value: Scalar) -> Option<String> {
+        self.calendar.format(self.instant(value)?)
+    }
+
     /// The value of type `number` that reads back as exactly `instant`, if there is one.
-    pub(crate) fn value(self, instant: i128, number: Number) -> Option<Scalar> {
+    pub fn value(self, instant: i128, number: Number) -> Option<Scalar> {
         let elapsed = instant.checked_sub(self.epoch)?;
         let value = if number.is_float() {
             Scalar::Float(number.round(elapsed as f64 / self.unit as f64))
@@ -100,7 +87,8 @@ impl Clock {
         (readable && number.holds(value) && self.instant(value)? == instant).then_some(value)
     }
 
-    fn counts_nanoseconds(self, instant: i128) -> bool {
+    /// Whether NumPy's dates reach `instant`, so that xarray reads it to the nanosecond.
+    pub fn counts_nanoseconds(self, instant: i128) -> bool {
         let spans = [self.epoch, instant, instant.saturating_sub(self.epoch)];
         self.calendar.is_gregorian() && spans.iter().all(|span| i64::try_from(*span).is_ok())
     }
