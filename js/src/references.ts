@@ -31,15 +31,16 @@ async function write(
   const { signal, onProgress, onNote, fetch, related, ...settings } = options;
   await load(wasm, new URL("./wasm_references_bg.wasm", import.meta.url));
   const { inputs, byName } = await openAll(wasm, sources, options);
-  const words = Object.entries(settings).flatMap(([name, setting]) => wordsOf(name, setting));
+  const json = JSON.stringify(settings, plain);
   return run(byName, options, (host) =>
-    wasm.references(host, [...byName.values()], inputs, isCombined, words),
+    wasm.references(host, [...byName.values()], inputs, isCombined, json),
   );
 }
 
-/** A name, a key and a value for each item of a setting. The module checks them. */
-function wordsOf(name: string, setting: unknown): string[] {
-  if (setting === undefined || setting === null) return [];
-  const items = Object.entries(typeof setting === "object" ? setting : [setting]);
-  return items.flatMap(([key, value]) => [name, key, String(value)]);
+/** What JSON would refuse, or take for `null` or `{}` in silence. The module checks the rest. */
+function plain(_name: string, value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  const isOdd = typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+  return isOdd ? String(value) : value;
 }

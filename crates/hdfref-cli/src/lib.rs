@@ -24,7 +24,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(arguments) => arguments,
         Err(usage) => return if usage.print().is_err() || usage.use_stderr() { 2 } else { 0 },
     };
-    let terminal = Terminal::new(arguments.reading.quiet);
+    let terminal = Terminal::new(arguments.quiet);
     let outcome = commands::run(arguments, &terminal);
     terminal.finish();
     match outcome {

@@ -1,4 +1,6 @@
 //! What the user may decide, in the words that every front end accepts.
+//!
+//! The doc comments of the fields and of the choices are the command's help.
 
 use std::str::FromStr;
 
@@ -9,35 +11,47 @@ use serde::{Deserialize, Serialize};
 ///
 /// A VAR is a variable's name, which matches in every group, or its path. `*` and `?` are wildcards.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[cfg_attr(
+    feature = "clap",
+    derive(clap::Args),
+    group(skip),
+    command(next_help_heading = "Joining")
+)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
-    /// `--concat DIM`, repeatable: the dimensions to join along. A name that no input has is a new
-    /// dimension. With none, the dimension whose coordinate differs is found.
+    /// Join along this dimension, or make it a new one [default: the one that differs]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DIM"))]
     pub concat: Vec<String>,
-    /// `--order-by VAR|name|given`: put whole inputs end to end in this order, whatever their
-    /// coordinates say.
+    /// Put whole inputs end to end in this order, whatever their coordinates say
+    #[cfg_attr(feature = "clap", arg(long, value_name = "VAR|name|given"))]
     pub order_by: Option<OrderBy>,
-    /// `--label DIM=SOURCE`, repeatable: where the labels of a dimension come from. SOURCE is
-    /// `var:PATH`, `attr:PATH`, `name:PATTERN` or `list:A,B,C`. It implies `--concat DIM`.
+    /// Label a dimension from var:PATH, attr:PATH, name:PATTERN or list:A,B,C
+    #[cfg_attr(feature = "clap", arg(long = "label", value_name = "DIM=SOURCE"))]
+    #[serde(rename = "label")]
     pub labels: Vec<Label>,
-    /// `--per-file VAR`, repeatable: keep each input's value of a variable that is not joined.
+    /// Keep each input's value of a variable that is not joined
+    #[cfg_attr(feature = "clap", arg(long, value_name = "VAR"))]
     pub per_file: Vec<String>,
-    /// `--tolerance FRACTION`: how far floats that are not joined may differ, relative to their
-    /// size. By default, only in their last few digits; 0 demands equality.
+    /// How far floats that are not joined may differ [default: in their last digits]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FRACTION"))]
     pub tolerance: Option<f64>,
-    /// `--assume-same VAR`, repeatable: take this variable's units, calendar and flags, and its
-    /// values if it is not joined, from the first input without comparing the others.
+    /// Take this variable's units, calendar, flags and unjoined values from the first input
+    #[cfg_attr(feature = "clap", arg(long, value_name = "VAR"))]
     pub assume_same: Vec<String>,
-    /// `--overlap error|first|last|keep`: what to do where inputs hold the same label.
+    /// Where inputs hold the same label
+    #[cfg_attr(feature = "clap", arg(long, value_name = "CHOICE", value_enum, default_value_t))]
     pub overlap: Overlap,
-    /// `--missing error|fill|drop`: what to do with a variable that covers only part of the result.
+    /// Where a variable or a tile is missing from some inputs
+    #[cfg_attr(feature = "clap", arg(long, value_name = "CHOICE", value_enum, default_value_t))]
     pub missing: Missing,
-    /// `--unlabelled error|drop|keep`: what to do with steps whose coordinate is fill or NaN.
+    /// Where a joined coordinate is a fill value or NaN
+    #[cfg_attr(feature = "clap", arg(long, value_name = "CHOICE", value_enum, default_value_t))]
     pub unlabelled: Unlabelled,
 }
 
 /// The order of whole inputs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum OrderBy {
     /// `given`: as they were passed.
     Given,
@@ -60,8 +74,27 @@ impl FromStr for OrderBy {
     }
 }
 
+impl TryFrom<String> for OrderBy {
+    type Error = Error;
+
+    fn try_from(word: String) -> Result<Self> {
+        word.parse()
+    }
+}
+
+impl From<OrderBy> for String {
+    fn from(order: OrderBy) -> Self {
+        match order {
+            OrderBy::Given => "given".into(),
+            OrderBy::Name => "name".into(),
+            OrderBy::Variable(variable) => variable,
+        }
+    }
+}
+
 /// The labels of one dimension, parsed from `DIM=SOURCE`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(String, LabelSource)", into = "(String, LabelSource)")]
 pub struct Label {
     /// The dimension.
     pub dimension: String,
@@ -82,8 +115,21 @@ impl FromStr for Label {
     }
 }
 
+impl From<(String, LabelSource)> for Label {
+    fn from((dimension, source): (String, LabelSource)) -> Self {
+        Self { dimension, source }
+    }
+}
+
+impl From<Label> for (String, LabelSource) {
+    fn from(label: Label) -> Self {
+        (label.dimension, label.source)
+    }
+}
+
 /// Where an input's label is found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum LabelSource {
     /// `var:PATH`: a variable with one value.
     Variable(String),
@@ -115,41 +161,66 @@ impl FromStr for LabelSource {
     }
 }
 
+impl TryFrom<String> for LabelSource {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<LabelSource> for String {
+    fn from(source: LabelSource) -> Self {
+        match source {
+            LabelSource::Variable(path) => format!("var:{path}"),
+            LabelSource::Attribute(path) => format!("attr:{path}"),
+            LabelSource::Name(pattern) => format!("name:{pattern}"),
+            LabelSource::List(items) => format!("list:{}", items.join(",")),
+        }
+    }
+}
+
 /// What happens where several inputs hold the same label.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
 pub enum Overlap {
-    /// `error`: refuse.
+    /// Refuse.
     #[default]
     Error,
-    /// `first`: the input that starts first wins; of two that start together, the one given first.
+    /// The input that starts first wins; of two that start together, the one given first.
     First,
-    /// `last`: the input that starts last wins, as after a restart; then the one given last.
+    /// The input that starts last wins, as after a restart; then the one given last.
     Last,
-    /// `keep`: keep every step, so that labels repeat.
+    /// Keep every step, so that labels repeat.
     Keep,
 }
 
 /// What happens to a variable that some inputs lack, or that has a hole where a tile is absent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
 pub enum Missing {
-    /// `error`: refuse.
+    /// Refuse.
     #[default]
     Error,
-    /// `fill`: the hole reads as missing values.
+    /// The hole reads as missing values.
     Fill,
-    /// `drop`: the variable is left out.
+    /// The variable is left out.
     Drop,
 }
 
 /// What happens to steps whose joined coordinate is a fill value or NaN.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
 pub enum Unlabelled {
-    /// `error`: refuse.
+    /// Refuse.
     #[default]
     Error,
-    /// `drop`: the steps are left out.
+    /// The steps are left out.
     Drop,
-    /// `keep`: each stays after the step before it, and its label reads as missing.
+    /// Each stays after the step before it, and its label reads as missing.
     Keep,
 }
 

@@ -15,12 +15,15 @@ use hdfref::internal::emit::{self, Format, Plan, Version};
 use hdfref::internal::io::{Job, Sources};
 use hdfref::internal::model::{Source, Span};
 use hdfref::internal::{Environment, Gathered, gather, select};
-use hdfref::{Error, PackOptions, ReferenceSet, Result};
+use hdfref::{
+    AccessOptions, CombineOptions, Error, IndexOptions, OpenOptions, PackOptions, ReferenceSet,
+    Result, WriteOptions,
+};
 use pyo3::prelude::*;
 
 use crate::model::{Model, Variable};
 use crate::mounts::{Mount, Reader};
-use crate::options::{Joining, Reading, Taking, Writing};
+use crate::options::Json;
 use crate::output::{Report, Table};
 use crate::run::{exception, watched, workers};
 use crate::values::Encoded;
@@ -47,11 +50,11 @@ pub(crate) struct Context {
 impl Context {
     #[new]
     fn new(
-        reading: Reading,
+        access: Json<AccessOptions>,
         mounts: HashMap<String, Mount>,
         signed: Vec<String>,
     ) -> PyResult<Self> {
-        Self::open(reading, mounts, &signed).map_err(exception)
+        Self::open(access.0, mounts, &signed).map_err(exception)
     }
 
     fn locate(&self, input: &str) -> PyResult<String> {
@@ -62,9 +65,14 @@ impl Context {
         self.run(py, |_| inputs.iter().map(|input| self.sources.expand(input)).collect())
     }
 
-    fn index(&self, py: Python<'_>, inputs: Vec<Given>, taking: Taking) -> PyResult<Vec<Model>> {
+    fn index(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<Given>,
+        index: Json<IndexOptions>,
+    ) -> PyResult<Vec<Model>> {
         self.run(py, |environment| {
-            let Gathered { inputs, version } = self.gather(environment, &inputs, &taking)?;
+            let Gathered { inputs, version } = self.gather(environment, &inputs, &index.0)?;
             let model =
                 |Input { name, dataset }| Model { version, ..Model::new(name, dataset.into()) };
             Ok(inputs.into_iter().map(model).collect())
@@ -75,16 +83,14 @@ impl Context {
         &self,
         py: Python<'_>,
         inputs: Vec<Given>,
-        taking: Taking,
-        joining: Joining,
+        index: Json<IndexOptions>,
+        combine: Json<CombineOptions>,
     ) -> PyResult<Model> {
         self.run(py, |environment| {
-            let options = joining.options();
-            options.checked()?;
-            let inputs = self.gather(environment, &inputs, &taking)?.inputs;
+            let inputs = self.gather(environment, &inputs, &index.0)?.inputs;
             let name = inputs.first().map(|first| first.name.clone()).unwrap_or_default();
             let set = self.drive(environment, async |job| {
-                ReferenceSet::combine_in(environment, job, inputs, &options).await
+                ReferenceSet::combine_in(environment, job, inputs, &combine.0).await
             })?;
             Ok(Model::of_set(name, &set))
         })
@@ -95,12 +101,11 @@ impl Context {
         py: Python<'_>,
         model: &Model,
         locations: Vec<String>,
-        taking: Taking,
-        joining: Joining,
+        index: Json<IndexOptions>,
+        combine: Json<CombineOptions>,
     ) -> PyResult<Model> {
         self.run(py, |environment| {
-            let set =
-                model.set(environment).append(locations, &taking.options(), &joining.options())?;
+            let set = model.set(environment).append(locations, &index.0, &combine.0)?;
             Ok(Model { version: model.version, ..Model::of_set(model.name.clone(), &set) })
         })
     }
@@ -123,11 +128,11 @@ impl Context {
         py: Python<'_>,
         model: &Model,
         path: PathBuf,
-        writing: Writing,
+        write: Json<WriteOptions>,
         dry_run: bool,
     ) -> PyResult<Report> {
         self.run(py, |environment| {
-            let (set, options) = (model.set(environment), writing.options()?);
+            let (set, options) = (model.set(environment), write.0);
             let summary =
                 if dry_run { set.dry_run(&path, &options) } else { set.save(&path, &options) };
             Ok(Report::new(summary?, &path))
@@ -143,9 +148,9 @@ impl Context {
         py: Python<'_>,
         model: &Model,
         path: PathBuf,
-        skip_unsupported: bool,
+        pack: Json<PackOptions>,
     ) -> PyResult<Report> {
-        let options = PackOptions::new().skip_unsupported(skip_unsupported);
+        let Json(options) = pack;
         self.run(py, |environment| {
             Ok(Report::new(model.set(environment).pack(&path, &options)?, &path))
         })
@@ -162,10 +167,15 @@ impl Context {
         })
     }
 
-    fn json(&self, py: Python<'_>, model: &Model, writing: Writing) -> PyResult<(Vec<u8>, Report)> {
+    fn json(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        write: Json<WriteOptions>,
+    ) -> PyResult<(Vec<u8>, Report)> {
         self.run(py, |environment| {
             let mut text = Vec::new();
-            let summary = model.set(environment).write_json(&mut text, &writing.options()?)?;
+            let summary = model.set(environment).write_json(&mut text, &write.0)?;
             Ok((text, Report::new(summary, "refs.json".as_ref())))
         })
     }
@@ -174,11 +184,11 @@ impl Context {
         &self,
         py: Python<'_>,
         model: &Model,
-        writing: Writing,
+        write: Json<WriteOptions>,
         regular: bool,
     ) -> PyResult<Table> {
         self.run(py, |environment| {
-            let given = writing.options()?.resolved(Format::Json, None)?;
+            let given = write.0.resolved(Format::Json, None)?;
             let options = emit::Options { zarr: Some(Version::V3), regular, ..given };
             self.drive(environment, async |job| {
                 let mut plan = Plan::new(job, &model.dataset, &options, false)?;
@@ -194,10 +204,14 @@ impl Context {
 }
 
 impl Context {
-    fn open(reading: Reading, mounts: HashMap<String, Mount>, signed: &[String]) -> Result<Self> {
-        let (limits, jobs, allow_outside) =
-            (reading.limits()?, reading.jobs, reading.allow_outside);
-        let (mut sources, mut batched) = (Sources::new(reading.sources()?), HashMap::new());
+    fn open(
+        access: AccessOptions,
+        mounts: HashMap<String, Mount>,
+        signed: &[String],
+    ) -> Result<Self> {
+        let options = OpenOptions::from(access).single_threaded();
+        let Environment { mut sources, limits, allow_outside, .. } = options.environment()?;
+        let (jobs, mut batched) = (options.jobs().map(usize::from), HashMap::new());
         for (location, mount) in mounts {
             match mount {
                 Mount::Bytes(bytes) => sources.mount_bytes(&location, bytes),
@@ -244,15 +258,20 @@ impl Context {
         }
     }
 
-    /// All of `given` in its order, with the variables that `taking` selects.
-    fn gather(&self, environment: &Shared, given: &[Given], taking: &Taking) -> Result<Gathered> {
+    /// All of `given` in its order, with the variables that `index` selects.
+    fn gather(
+        &self,
+        environment: &Shared,
+        given: &[Given],
+        index: &IndexOptions,
+    ) -> Result<Gathered> {
         let locations: Vec<String> = given
             .iter()
             .filter_map(|it| if let Given::Location(at) = it { Some(at.clone()) } else { None })
             .collect();
         // A pattern has to match in some input only, so it is applied to all of them together.
         let is_mixed = locations.len() < given.len();
-        let options = if is_mixed { taking.unselective() } else { taking.options() };
+        let options = if is_mixed { index.unselective() } else { index.clone() };
         let Gathered { inputs, version } = self
             .drive(environment, async |job| gather(environment, job, &locations, &options).await)?;
         let mut indexed = inputs.into_iter();
@@ -262,9 +281,9 @@ impl Context {
         };
         let mut inputs: Vec<Input> = given.iter().filter_map(next).collect();
         if is_mixed {
-            select(&mut inputs, &taking.options())?;
+            select(&mut inputs, index)?;
         }
-        inputs.iter_mut().for_each(|input| taking.drop_variables(&mut input.dataset));
+        inputs.iter_mut().for_each(|input| index.drop_variables_of(&mut input.dataset));
         Ok(Gathered { inputs, version })
     }
 }

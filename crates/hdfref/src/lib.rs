@@ -58,6 +58,7 @@
 //! | `parquet` | | kerchunk Parquet |
 //! | `jinja` | | `gen` and Jinja templates in the reference sets that are read |
 //! | `mmap` | | `OpenOptions::memory_map`; on Linux, huge pages for large results |
+//! | `clap` | | each group of options is `clap::Args`, with the flags of the `hdfref` command |
 //! | `rayon-1` | | `OpenOptions::thread_pool` |
 //! | `ndarray-0_17` | | `Dataset::read_array` |
 //!
@@ -66,6 +67,7 @@
 mod environment;
 mod file;
 mod open;
+mod options;
 mod output;
 mod references;
 
@@ -77,6 +79,7 @@ pub use hdfref_core::{Error, ErrorKind, Result};
 pub use hdfref_core::{Message, Setting, Spelling, format_size};
 pub use hdfref_io::{AsyncSource, Monitor, ReadAt, Stage};
 pub use open::OpenOptions;
+pub use options::{AccessOptions, Settings};
 pub use references::{
     CombineOptions, IndexOptions, PackOptions, ReferenceSet, Summary, Verified, WriteOptions,
     combine, index,

@@ -2,15 +2,16 @@
 
 use std::fmt;
 use std::io;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hdfref_core::Limits;
-use hdfref_io::{Monitor, ReadAt, SourceOptions, Sources, Workers, location};
+use hdfref_io::{AwsKeys, Monitor, ReadAt, Sources, Workers, location};
 
 use crate::Result;
 use crate::environment::Environment;
+use crate::options::{AccessOptions, Credentials, Seconds, Size};
 
 /// Options for opening files and reference sets.
 ///
@@ -27,12 +28,10 @@ use crate::environment::Environment;
 #[derive(Clone)]
 #[must_use]
 pub struct OpenOptions<'a> {
-    sources: SourceOptions,
+    access: AccessOptions,
     mounts: Vec<(String, Mount<'a>)>,
-    limits: Limits,
-    workers: Workers,
+    workers: Option<Workers>,
     monitor: Arc<dyn Monitor + Send + 'a>,
-    allow_outside: bool,
 }
 
 #[derive(Clone)]
@@ -42,10 +41,10 @@ enum Mount<'a> {
 }
 
 macro_rules! limits {
-    ($($(#[$doc:meta])+ $name:ident,)+) => {$(
+    ($($(#[$doc:meta])+ $name:ident as $kind:path,)+) => {$(
         $(#[$doc])+
         pub fn $name(mut self, limit: u64) -> Self {
-            self.limits.$name = limit;
+            self.access.$name = Some($kind(limit));
             self
         }
     )+};
@@ -54,14 +53,7 @@ macro_rules! limits {
 impl<'a> OpenOptions<'a> {
     /// The defaults: positioned reads, rayon's pool, and limits above what real files bring.
     pub fn new() -> Self {
-        Self {
-            sources: SourceOptions::default(),
-            mounts: Vec::new(),
-            limits: Limits::default(),
-            workers: Workers::default(),
-            monitor: Arc::new(()),
-            allow_outside: false,
-        }
+        AccessOptions::default().into()
     }
 
     /// Serves the location `name` from `bytes`, borrowed or owned.
@@ -79,13 +71,13 @@ impl<'a> OpenOptions<'a> {
     /// Maps large files into memory. It is faster, but a file that shrinks then kills the process.
     #[cfg(feature = "mmap")]
     pub fn memory_map(mut self, map: bool) -> Self {
-        self.sources.map = map;
+        self.access.memory_map = map;
         self
     }
 
     /// Lets external links, external storage and virtual datasets leave their file's folder.
     pub fn allow_outside(mut self, allow: bool) -> Self {
-        self.allow_outside = allow;
+        self.access.allow_outside = allow;
         self
     }
 
@@ -95,106 +87,145 @@ impl<'a> OpenOptions<'a> {
         self
     }
 
+    /// The number of threads that was asked for as data, if any was.
+    pub fn jobs(&self) -> Option<NonZeroUsize> {
+        self.access.jobs
+    }
+
     /// Keeps all work on the calling thread.
     pub fn single_threaded(mut self) -> Self {
-        self.workers = Workers::Caller;
+        self.workers = Some(Workers::Caller);
         self
     }
 
     /// Works on `pool`, in place of the pool that the caller runs in or the global one.
     #[cfg(feature = "rayon-1")]
     pub fn thread_pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
-        self.workers = Workers::Pool(pool);
+        self.workers = Some(Workers::Pool(pool));
         self
     }
 
     limits! {
         /// Limits the nesting of groups, types, links and virtual datasets.
-        max_depth,
+        max_depth as u64::from,
         /// Limits the dimensions of one array.
-        max_rank,
+        max_rank as u64::from,
         /// Limits the objects and links in one file.
-        max_objects,
+        max_objects as u64::from,
         /// Limits the bytes of one attribute.
-        max_attribute_size,
+        max_attribute_size as Size,
         /// Limits the bytes of one decoded chunk.
-        max_chunk_size,
+        max_chunk_size as Size,
         /// Limits the bytes of structure that one operation visits, for each byte of the file.
-        max_work,
+        max_work as u64::from,
     }
 
     /// Reaches S3 at this URL, in place of `AWS_ENDPOINT_URL` or Amazon's.
     pub fn s3_endpoint(mut self, url: &str) -> Self {
-        self.sources.remote.endpoint = Some(url.into());
+        self.access.endpoint_url = Some(url.into());
         self
     }
 
     /// Signs for this region, in place of `AWS_REGION` or the profile's.
     pub fn s3_region(mut self, region: &str) -> Self {
-        self.sources.remote.region = Some(region.into());
+        self.access.region = Some(region.into());
         self
     }
 
     /// Takes credentials from this AWS profile, in place of `AWS_PROFILE`.
     pub fn s3_profile(mut self, profile: &str) -> Self {
-        self.sources.remote.profile = Some(profile.into());
+        self.access.profile = Some(profile.into());
         self
     }
 
     /// Accepts the charges of requester-pays buckets.
     pub fn requester_pays(mut self, pays: bool) -> Self {
-        self.sources.remote.requester_pays = pays;
+        self.access.requester_pays = pays;
         self
     }
 
     /// Sends no credentials.
     pub fn anonymous(mut self, anonymous: bool) -> Self {
-        self.sources.remote.anonymous = anonymous;
+        self.access.anonymous = anonymous;
         self
     }
 
     /// Sends this token with HTTP requests, but never across a redirect to another host.
     pub fn bearer_token(mut self, token: &str) -> Self {
-        self.sources.remote.bearer_token = Some(token.into());
+        self.access.bearer_token = Some(token.into());
+        self
+    }
+
+    /// Sends this header where [`bearer_token`](Self::bearer_token) would go.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.access.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Signs S3 requests with this key, its `secret` and, if they are temporary, a session `token`.
+    pub fn s3_credentials(mut self, key: &str, secret: &str, token: Option<&str>) -> Self {
+        let keys = AwsKeys { id: key.into(), secret: secret.into(), token: token.map(Into::into) };
+        self.access.credentials = Some(Credentials(keys));
         self
     }
 
     /// Keeps up to this many requests in flight.
     pub fn connections(mut self, connections: usize) -> Self {
-        self.sources.remote.connections = connections;
+        self.access.connections = NonZeroUsize::new(connections.max(1));
         self
     }
 
     /// Repeats a request up to this many times after a passing fault.
     pub fn retries(mut self, retries: u32) -> Self {
-        self.sources.remote.retries = retries;
+        self.access.retries = Some(retries);
         self
     }
 
     /// Counts a request as stalled after this long without progress.
     pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.sources.remote.timeout = timeout;
+        self.access.timeout = Some(Seconds(timeout));
         self
     }
 
     /// What handles keep of these options. For hdfref's own front ends.
     #[doc(hidden)]
     pub fn environment(&self) -> Result<Environment<'a>> {
-        let mut sources = Sources::new(self.sources.clone());
+        let mut sources = Sources::new(self.access.sources());
         for (name, mount) in self.mounts.iter().cloned() {
             match mount {
                 Mount::Bytes(bytes) => sources.mount_bytes(&name, bytes),
                 Mount::Source(source) => sources.mount_reader(&name, source)?,
             }
         }
-        let (workers, monitor) = (self.workers.clone(), Arc::clone(&self.monitor));
         Ok(Environment {
             sources,
-            workers,
-            limits: self.limits,
-            monitor,
-            allow_outside: self.allow_outside,
+            workers: self.workers.clone().map_or_else(|| workers(self.access.jobs), Ok)?,
+            limits: self.access.limits(),
+            monitor: Arc::clone(&self.monitor),
+            allow_outside: self.access.allow_outside,
         })
+    }
+}
+
+/// Threads of their own for `jobs`, if a number is given.
+fn workers(jobs: Option<NonZeroUsize>) -> Result<Workers> {
+    match jobs.map(usize::from) {
+        None => Ok(Workers::default()),
+        #[cfg(feature = "threads")]
+        Some(jobs @ 2..) => match rayon::ThreadPoolBuilder::new().num_threads(jobs).build() {
+            Ok(pool) => Ok(Workers::Pool(Arc::new(pool))),
+            Err(error) => {
+                let cause = format!("cannot start {jobs} threads: {error}");
+                Err(crate::Error::new(crate::ErrorKind::Io, cause).with_source(error))
+            }
+        },
+        Some(_) => Ok(Workers::Caller),
+    }
+}
+
+impl From<AccessOptions> for OpenOptions<'_> {
+    fn from(access: AccessOptions) -> Self {
+        Self { access, mounts: Vec::new(), workers: None, monitor: Arc::new(()) }
     }
 }
 
@@ -206,7 +237,7 @@ impl Default for OpenOptions<'_> {
 
 impl fmt::Debug for OpenOptions<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("OpenOptions").field("limits", &self.limits).finish_non_exhaustive()
+        out.debug_struct("OpenOptions").field("access", &self.access).finish_non_exhaustive()
     }
 }
 

@@ -1,20 +1,21 @@
-//! One file for each command, and the options that they share.
+//! One file for each command.
 
 mod chunks;
 mod ls;
 mod npy;
-mod options;
 mod read;
 mod references;
 pub(crate) mod slices;
+
+use hdfref::OpenOptions;
 
 use crate::Outcome;
 use crate::arguments::{Arguments, Command};
 use crate::terminal::Terminal;
 
-pub(crate) fn run(Arguments { command, reading }: Arguments, terminal: &Terminal) -> Outcome {
+pub(crate) fn run(Arguments { command, access, .. }: Arguments, terminal: &Terminal) -> Outcome {
     hdfref::internal::io::exit_if_a_mapped_file_shrinks();
-    let open = options::open(&reading, terminal)?;
+    let open = OpenOptions::from(access).memory_map(true).monitor(terminal.clone());
     let dataset =
         |file, path: std::ffi::OsString| open.open(file)?.dataset(path.as_encoded_bytes());
     let sets = references::Commands { open: &open, terminal };
@@ -27,14 +28,15 @@ pub(crate) fn run(Arguments { command, reading }: Arguments, terminal: &Terminal
         Command::Read { file, path, slice, output } => {
             read::run(&dataset(file, path)?, &slice.unwrap_or_default(), output.as_deref())
         }
-        Command::Index { file, writing, taking }
-        | Command::Convert { refs: file, writing, taking } => sets.index(&file, &taking, &writing),
-        Command::Combine { inputs, append, writing, joining, taking } => {
-            sets.combine(&inputs, append, &taking, &joining, &writing)
+        Command::Index { file, saving, index } | Command::Convert { refs: file, saving, index } => {
+            sets.index(&file, &index, &saving)
+        }
+        Command::Combine { inputs, append, saving, combine, index } => {
+            sets.combine(&inputs, append, &index, &combine, &saving)
         }
         Command::Verify { refs, deep } => sets.verify(&refs, deep),
-        Command::Pack { inputs, output, skip_unsupported, joining, taking } => {
-            sets.pack(&inputs, &taking, &joining, &output, skip_unsupported)
+        Command::Pack { inputs, output, pack, combine, index } => {
+            sets.pack(&inputs, &index, &combine, &output, &pack)
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hdfref::{IndexOptions, OpenOptions, PackOptions, ReferenceSet, Summary};
+use hdfref::{CombineOptions, IndexOptions, OpenOptions, PackOptions, ReferenceSet, Summary};
 
-use super::{options, stdout};
-use crate::arguments::{Joining, Taking, Writing};
+use super::stdout;
+use crate::arguments::Saving;
 use crate::terminal::{Terminal, printable};
 use crate::{Outcome, inputs};
 
@@ -16,29 +16,28 @@ pub(super) struct Commands<'a> {
 }
 
 impl Commands<'_> {
-    pub(super) fn index(&self, file: &Path, taking: &Taking, writing: &Writing) -> Outcome {
-        check_output(writing)?;
-        self.save(self.open.index(file, &options::index(taking))?, writing)
+    pub(super) fn index(&self, file: &Path, index: &IndexOptions, saving: &Saving) -> Outcome {
+        check_output(saving)?;
+        self.save(self.open.index(file, index)?, saving)
     }
 
     pub(super) fn combine(
         &self,
         inputs: &[PathBuf],
         append: bool,
-        taking: &Taking,
-        joining: &Joining,
-        writing: &Writing,
+        index: &IndexOptions,
+        combine: &CombineOptions,
+        saving: &Saving,
     ) -> Outcome {
-        check_output(writing)?;
+        check_output(saving)?;
         let inputs = inputs::with_lists(inputs)?;
-        let (index, combine) = (options::index(taking), options::combine(joining));
-        let set = match writing.output.as_ref().filter(|output| append && output.exists()) {
+        let set = match saving.output.as_ref().filter(|output| append && output.exists()) {
             Some(output) => {
-                self.open.index(output, &IndexOptions::new())?.append(inputs, &index, &combine)?
+                self.open.index(output, &IndexOptions::new())?.append(inputs, index, combine)?
             }
-            None => self.open.combine(inputs, &index, &combine)?,
+            None => self.open.combine(inputs, index, combine)?,
         };
-        self.save(set, writing)
+        self.save(set, saving)
     }
 
     pub(super) fn verify(&self, refs: &Path, deep: bool) -> Outcome {
@@ -56,35 +55,30 @@ impl Commands<'_> {
     pub(super) fn pack(
         &self,
         inputs: &[PathBuf],
-        taking: &Taking,
-        joining: &Joining,
+        index: &IndexOptions,
+        combine: &CombineOptions,
         output: &Path,
-        skip_unsupported: bool,
+        pack: &PackOptions,
     ) -> Outcome {
         ReferenceSet::check_pack_output(output)?;
-        let set = self.open.combine(
-            inputs::with_lists(inputs)?,
-            &options::index(taking),
-            &options::combine(joining),
-        )?;
-        let summary = set.pack(output, &PackOptions::new().skip_unsupported(skip_unsupported))?;
+        let set = self.open.combine(inputs::with_lists(inputs)?, index, combine)?;
+        let summary = set.pack(output, pack)?;
         self.report(&summary, output, "wrote");
         Ok(())
     }
 
-    fn save(&self, set: ReferenceSet<'static>, writing: &Writing) -> Outcome {
-        let options = options::write(writing)?;
-        let output = output_of(writing);
-        if writing.dry_run {
+    fn save(&self, set: ReferenceSet<'static>, saving: &Saving) -> Outcome {
+        let output = output_of(saving);
+        if saving.dry_run {
             self.terminal.finish();
             let mut out = stdout();
             set.plan().lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
             set.arrays()
                 .try_for_each(|(path, shape)| writeln!(out, "{} {shape:?}", printable(&path)))?;
             out.flush()?;
-            self.report(&set.dry_run(output, &options)?, output, "would write");
+            self.report(&set.dry_run(output, &saving.write)?, output, "would write");
         } else {
-            self.report(&set.save(output, &options)?, output, "wrote");
+            self.report(&set.save(output, &saving.write)?, output, "wrote");
         }
         // The process is about to end, which frees a large set much faster.
         std::mem::forget(set);
@@ -110,11 +104,11 @@ impl Commands<'_> {
     }
 }
 
-fn output_of(writing: &Writing) -> &Path {
-    writing.output.as_deref().unwrap_or(Path::new("OUT.json"))
+fn output_of(saving: &Saving) -> &Path {
+    saving.output.as_deref().unwrap_or(Path::new("OUT.json"))
 }
 
 /// Refuses an output that cannot be written before a long run, not after it.
-fn check_output(writing: &Writing) -> hdfref::Result<()> {
-    ReferenceSet::check_output(output_of(writing))
+fn check_output(saving: &Saving) -> hdfref::Result<()> {
+    ReferenceSet::check_output(output_of(saving))
 }

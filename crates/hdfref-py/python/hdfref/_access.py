@@ -60,7 +60,7 @@ class Access:
     """
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        self.options = {name: options[name] for name in _options.READING if name in options}
+        self.options = {name: options[name] for name in _options.ACCESS if name in options}
         self.mounts: dict[str, bytes | Reader] = {}
         self.signed: list[str] = []
 
@@ -69,7 +69,7 @@ class Access:
 
     @cached_property
     def context(self) -> _native.Context:
-        reading = _options.of(_options.READING, self.options)
+        reading = _options.of(_options.ACCESS, self.options)
         return _native.Context(reading, self.mounts, self.signed)
 
     def inherit(self, others: Iterable["Access"]) -> None:

@@ -27,13 +27,13 @@ class Branch(NamedTuple):
 
 
 def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
-    joining = _options.of(_options.JOINING, options)
-    merges_early = len(joining["concat"]) == 1 and all(
-        joining[name] in (None, [], "error") for name in NEED_ALL_FILES
+    concat = _options.names(options.get("concat"))
+    merges_early = len(concat) == 1 and all(
+        options.get(name) in (None, "error") for name in NEED_ALL_FILES
     )
     # A pattern need not match in every batch, so variables are selected in the last step too.
     early = {name: value for name, value in options.items() if name not in SELECTION}
-    early["concat"] = joining["concat"]
+    early["concat"] = concat
     files = _expanded(inputs, options)
     batches = BATCHES_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
     size = min(MOST_IN_BATCH, max(2, math.ceil(len(files) / batches)))
@@ -51,7 +51,7 @@ def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> Refer
         raise
     for note in notes:
         _errors.warn(note)
-    return join(sets, {**options, "concat": joining["concat"], "group": None})
+    return join(sets, {**options, "concat": concat, "group": None})
 
 
 def _expanded(inputs: list[Any], options: Mapping[str, Any]) -> list[Any]:

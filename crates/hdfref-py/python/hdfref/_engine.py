@@ -105,7 +105,7 @@ def _reference_set(given: Any, options: Mapping[str, Any]) -> tuple[ReferenceSet
     """The set that `given` stands for, and the path in it of the group that was asked for."""
     top = "/" + (options.get("group") or "").strip("/")
     ungrouped = {**options, "group": None}
-    if options.keys() & _options.JOINING.keys() or _is_many(given):
+    if options.keys() & _options.COMBINE or _is_many(given):
         inputs = _references.listed(given)
         if any(isinstance(it, ReferenceSet) for it in inputs):
             return _references.join(inputs, ungrouped), top

@@ -75,7 +75,7 @@ def index(source: Source, url: str | None, options: Mapping[str, Any] | None) ->
         return index_one(source, url, read_options(options) if is_ours else {})
     access = Access({})
     location = access.mount(FilesystemReader(source, options), source)
-    [model] = access.context.index([location], _options.of(_options.TAKING, {}))
+    [model] = access.context.index([location], _options.of(_options.INDEX, {}))
     return ReferenceSet._of(model, access)
 
 

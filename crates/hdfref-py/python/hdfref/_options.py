@@ -1,7 +1,9 @@
 """The keyword options, which have the names and the words of the command's flags."""
 
+import json
+import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
 from hdfref._errors import ArgumentError
@@ -21,6 +23,7 @@ class ReadOptions(TypedDict, total=False):
     credentials: tuple[str, str] | tuple[str, str, str | None] | None
     anonymous: bool
     requester_pays: bool
+    bearer_token: str | None
     headers: Mapping[str, str] | None
     connections: int | None
     retries: int | None
@@ -63,6 +66,18 @@ class WriteOptions(TableOptions, total=False):
     zarr: Literal[2, 3] | None
 
 
+class PackOptions(TypedDict, total=False):
+    skip_unsupported: bool
+
+
+# The names in each of the extension's groups of options.
+ACCESS = frozenset(ReadOptions.__annotations__)
+INDEX = frozenset(IndexOptions.__annotations__) - ACCESS | {"drop_variables"}
+COMBINE = frozenset(CombineOptions.__annotations__) - ACCESS - INDEX
+WRITE = frozenset(WriteOptions.__annotations__)
+PACK = frozenset(PackOptions.__annotations__)
+
+
 def names(given: Names | None) -> list[str]:
     return [given] if isinstance(given, str) else [] if given is None else list(given)
 
@@ -81,68 +96,21 @@ def _labels(given: Mapping[str, Any] | None) -> list[tuple[str, str]]:
     ]
 
 
-def _pairs(given: Mapping[Path, Path] | None) -> list[tuple[str, str]]:
-    return [(os.fspath(key), os.fspath(value)) for key, value in dict(given or {}).items()]
+def _plain(given: Any) -> Any:
+    """`given` in the types that JSON has. A mapping becomes pairs, which keep their order."""
+    if isinstance(given, os.PathLike):
+        return os.fspath(given)
+    if hasattr(given, "tolist"):
+        given = given.tolist()
+    if isinstance(given, Mapping):
+        return [[str(_plain(key)), _plain(value)] for key, value in given.items()]
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [_plain(item) for item in given]
+    return str(given) if isinstance(given, float) and not math.isfinite(given) else given
 
 
-def _credentials(given: Any) -> tuple[Any, ...]:
-    if isinstance(given, str) or len(given) not in (2, 3):
-        raise ValueError("expected (key, secret) or (key, secret, token)")
-    return (*given, None)[:3]
-
-
-def _whole(least: int, most: int = 2**32 - 1) -> Callable[[Any], int]:
-    def checked(given: Any) -> int:
-        if int(given) != given or not least <= given <= most:
-            raise ValueError(f"expected a whole number from {least} to {most}, not {given!r}")
-        return int(given)
-
-    return checked
-
-
-def _seconds(given: float) -> float:
-    if not given > 0:
-        raise ValueError("expected seconds, more than 0")
-    return given
-
-
-def _optional(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda given: None if given is None else convert(given)
-
-
-_text = _optional(str)
-_limit = _optional(_whole(0, 2**64 - 1))
-
-# How each option becomes what the extension takes. One that is not given is None.
-Kind = dict[str, Callable[[Any], Any]]
-READING: Kind = {
-    **dict.fromkeys(["allow_outside", "memory_map", "anonymous", "requester_pays"], bool),
-    **dict.fromkeys(["endpoint_url", "region", "profile"], _text),
-    **dict.fromkeys(["max_attribute_size", "max_chunk_size"], _text),
-    **dict.fromkeys(["max_depth", "max_rank", "max_objects", "max_work"], _limit),
-    **dict.fromkeys(["jobs", "connections"], _optional(_whole(1))),
-    "retries": _optional(_whole(0)),
-    "timeout": _optional(_seconds),
-    "credentials": _optional(_credentials),
-    "headers": _pairs,
-}
-TAKING: Kind = {
-    **dict.fromkeys(["keep", "drop", "drop_variables"], names),
-    "group": _text,
-    "cache": _optional(os.path.abspath),
-}
-JOINING: Kind = {
-    **dict.fromkeys(["concat", "per_file", "assume_same"], names),
-    **dict.fromkeys(["order_by", "overlap", "missing", "unlabelled"], _text),
-    "label": _labels,
-    "tolerance": _optional(float),
-}
-WRITING: Kind = {
-    **dict.fromkeys(["inline_below", "max_copy"], _text),
-    "zarr": _optional(_whole(2, 3)),
-    "skip_unsupported": bool,
-    "replace_prefix": _pairs,
-}
+# What only this process can make plain.
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {"label": _labels, "cache": os.path.abspath}
 
 
 def check(options: Mapping[str, Any], known: Iterable[str]) -> None:
@@ -152,12 +120,14 @@ def check(options: Mapping[str, Any], known: Iterable[str]) -> None:
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}; the options are {choices}")
 
 
-def of(kind: Kind, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Every option of one kind, as the extension takes it."""
-    converted = {}
-    for name, convert in kind.items():
-        try:
-            converted[name] = convert(options.get(name))
-        except (TypeError, ValueError) as error:
-            raise ArgumentError(f"{name}: {error}") from None
-    return converted
+def of(group: Collection[str], options: Mapping[str, Any]) -> str:
+    """The options of one group, as the JSON that the extension takes and checks."""
+    members = []
+    for name, given in options.items():
+        if name in group and given is not None:
+            try:
+                value = _CONVERSIONS.get(name, _plain)(given)
+                members.append(f'"{name}": {json.dumps(value)}')
+            except (TypeError, ValueError) as error:
+                raise ArgumentError(f"{name}: {error}") from None
+    return "{" + ", ".join(members) + "}"

@@ -12,11 +12,13 @@ from hdfref import _errors, _native, _options
 from hdfref._access import UNNAMED, Access, Source
 from hdfref._errors import ArgumentError, UnsupportedError
 from hdfref._options import (
-    JOINING,
-    TAKING,
-    WRITING,
+    COMBINE,
+    INDEX,
+    PACK,
+    WRITE,
     CombineOptions,
     IndexOptions,
+    PackOptions,
     Path,
     TableOptions,
     WriteOptions,
@@ -114,8 +116,8 @@ class ReferenceSet:
         access = Access(options)
         access.inherit([self._access])
         locations = [access.add(source) for source in listed(inputs)]
-        taking, joining = _options.of(TAKING, options), _options.of(JOINING, options)
-        return self._of(access.context.append(self._model, locations, taking, joining), access)
+        selecting, joining = _options.of(INDEX, options), _options.of(COMBINE, options)
+        return self._of(access.context.append(self._model, locations, selecting, joining), access)
 
     def save(
         self, path: Path, *, dry_run: bool = False, **options: Unpack[WriteOptions]
@@ -139,10 +141,11 @@ class ReferenceSet:
         writing = self._writing(options, TableOptions)
         _icechunk.write(self._access.context.table(self._model, writing, False), session.store)
 
-    def pack(self, path: Path, *, skip_unsupported: bool = False) -> Summary:
+    def pack(self, path: Path, **options: Unpack[PackOptions]) -> Summary:
         """Write the data itself as one NetCDF-4 file, copying compressed chunks as they are."""
+        _options.check(options, PACK)
         path = os.path.expanduser(path)
-        return _summary(self._access.context.pack(self._model, path, skip_unsupported))
+        return _summary(self._access.context.pack(self._model, path, _options.of(PACK, options)))
 
     def verify(self, *, deep: bool = False) -> None:
         """Raise unless the files are unchanged and some chunks decode, or all if `deep`."""
@@ -164,14 +167,14 @@ class ReferenceSet:
         text, report = self._access.context.json(self._model, self._writing(options, WriteOptions))
         return json.loads(text), _summary(report)
 
-    def _writing(self, options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    def _writing(self, options: Mapping[str, Any], known: type) -> str:
         _options.check(options, known.__annotations__)
         if any(location.startswith(UNNAMED) for location in self.inputs):
             raise ArgumentError(
                 "references cannot point into bytes or a file object that has no location; "
                 "give it one with hdfref.index(source, url=...)"
             )
-        return _options.of(WRITING, options)
+        return _options.of(WRITE, options)
 
 
 def check_pickle_version(version: int) -> None:
@@ -223,7 +226,7 @@ def combine(
 def index_one(source: Source, url: Path | None, options: Mapping[str, Any]) -> ReferenceSet:
     access = Access(options)
     text = access.add(source, url)
-    [model] = access.context.index([access.context.locate(text)], _options.of(TAKING, options))
+    [model] = access.context.index([access.context.locate(text)], _options.of(INDEX, options))
     if isinstance(source, Mapping):
         del access.mounts[text], access.context
     return ReferenceSet._of(model, access)
@@ -232,14 +235,14 @@ def index_one(source: Source, url: Path | None, options: Mapping[str, Any]) -> R
 def index_all(inputs: list[Any], options: Mapping[str, Any]) -> list[ReferenceSet]:
     """One set for each file that `inputs` stand for."""
     access, given = _resolved(inputs, options)
-    models = access.context.index(given, _options.of(TAKING, options))
+    models = access.context.index(given, _options.of(INDEX, options))
     return [ReferenceSet._of(model, access) for model in models]
 
 
 def join(inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
-    taking, joining = _options.of(TAKING, options), _options.of(JOINING, options)
+    selecting, joining = _options.of(INDEX, options), _options.of(COMBINE, options)
     access, given = _resolved(inputs, options)
-    return ReferenceSet._of(access.context.combine(given, taking, joining), access)
+    return ReferenceSet._of(access.context.combine(given, selecting, joining), access)
 
 
 def _resolved(

@@ -32,9 +32,9 @@ class Parser:
         **options: Unpack[_options.TableOptions],
     ) -> None:
         _options.check(options, _options.TableOptions.__annotations__)
-        taking = {"group": group, "drop_variables": drop_variables}
-        self._taking = _options.of(_options.TAKING, taking)
-        self._writing = _options.of(_options.WRITING, {"inline_below": 0, **options})
+        selecting = {"group": group, "drop_variables": drop_variables}
+        self._selecting = _options.of(_options.INDEX, selecting)
+        self._writing = _options.of(_options.WRITE, {"inline_below": 0, **options})
 
     def __call__(self, url: str, registry: Any) -> ManifestStore:
         """Index the file at `url`, which is read through its store in `registry`."""
@@ -45,7 +45,7 @@ class Parser:
             location = access.context.locate(text)
         else:
             location = access.mount(_StoreReader(store, path), url)
-        [model] = access.context.index([location], self._taking)
+        [model] = access.context.index([location], self._selecting)
         table = access.context.table(model, self._writing, True)
         _errors.warn_of(table["skipped"], table["renamed"])
 

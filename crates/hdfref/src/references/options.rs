@@ -1,19 +1,41 @@
-//! The option builders of indexing, combining, writing and packing.
+//! The options of indexing, combining, writing and packing. A field's doc comment is its flag's help.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use hdfref_emit::Version;
+use hdfref_io::location;
+use serde::{Deserialize, Serialize};
 
+use crate::options::Size;
 use crate::{Error, Result};
 
 /// What is taken from each input.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "clap",
+    derive(clap::Args),
+    group(skip),
+    command(next_help_heading = "What to take")
+)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct IndexOptions {
+    /// Make this group the root
+    #[cfg_attr(feature = "clap", arg(long))]
     pub(crate) group: Option<String>,
+    /// Keep only these variables, with their coordinates: a name or a path, with * and ?
+    #[cfg_attr(feature = "clap", arg(long, value_name = "VAR"))]
     pub(crate) keep: Vec<String>,
+    /// Leave these variables out
+    #[cfg_attr(feature = "clap", arg(long, value_name = "VAR"))]
     pub(crate) drop: Vec<String>,
+    /// Keep each file's index here, so that a later run skips the files that are unchanged
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DIR"))]
     pub(crate) cache: Option<PathBuf>,
+    /// Leave out the variables of these whole names, which need not exist, as xarray does
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub(crate) drop_variables: Vec<String>,
 }
 
 impl IndexOptions {
@@ -48,16 +70,34 @@ impl IndexOptions {
         self.cache = Some(folder.into());
         self
     }
+
+    /// The options that apply to each file by itself.
+    #[doc(hidden)]
+    pub fn unselective(&self) -> Self {
+        Self { keep: Vec::new(), drop: Vec::new(), ..self.clone() }
+    }
+
+    #[doc(hidden)]
+    pub fn drop_variables_of(&self, dataset: &mut hdfref_model::Dataset) {
+        let stays = |name: &str| self.drop_variables.iter().all(|dropped| dropped != name);
+        dataset.skipped.retain(|skipped| skipped.path.rsplit('/').next().is_none_or(stays));
+        dataset.groups.iter_mut().for_each(|group| group.arrays.retain(|array| stays(&array.name)));
+    }
 }
 
 /// How inputs are joined. By default, every difference of meaning between them is an error.
 ///
 /// Each method takes the words of the command-line flag of its name. Wrong ones are reported when
 /// the options are used.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args), group(skip))]
+#[serde(transparent)]
 #[must_use]
 pub struct CombineOptions {
+    #[cfg_attr(feature = "clap", command(flatten))]
     options: hdfref_combine::Options,
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
     failure: Option<Error>,
 }
 
@@ -119,7 +159,7 @@ impl CombineOptions {
         self.parsed("unlabelled", choice, |options, choice| options.unlabelled = choice)
     }
 
-    fn parsed<T: std::str::FromStr<Err = Error>>(
+    fn parsed<T: FromStr<Err = Error>>(
         mut self,
         name: &str,
         words: &str,
@@ -140,11 +180,31 @@ impl CombineOptions {
 }
 
 /// How a reference set is written.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "clap",
+    derive(clap::Args),
+    group(skip),
+    command(next_help_heading = "Output")
+)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct WriteOptions {
-    options: hdfref_emit::Options,
+    /// The Zarr version [default: a set's own; else 2, unless 3 copies much less]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "2|3", value_parser = clap::value_parser!(u8).range(2..=3)))]
     zarr: Option<u8>,
+    /// Inline arrays smaller than this in each of their files [default: 1KiB]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SIZE"))]
+    inline_below: Option<Size>,
+    /// Refuse to copy more than this [default: 256MiB]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SIZE"))]
+    max_copy: Option<Size>,
+    /// Leave out what cannot be expressed, and list it
+    #[cfg_attr(feature = "clap", arg(long))]
+    skip_unsupported: bool,
+    /// Record what lies below the folder or URL OLD as lying below NEW, such as a public URL
+    #[cfg_attr(feature = "clap", arg(long, value_name = "OLD=NEW"))]
+    replace_prefix: Vec<Prefix>,
 }
 
 impl WriteOptions {
@@ -163,25 +223,25 @@ impl WriteOptions {
 
     /// Inlines arrays of fewer `bytes` in each of their files, in place of 1 KiB.
     pub fn inline_below(mut self, bytes: u64) -> Self {
-        self.options.inline_below = bytes;
+        self.inline_below = Some(Size(bytes));
         self
     }
 
     /// Allows this many `bytes` of copies, in place of 256 MiB.
     pub fn max_copy(mut self, bytes: u64) -> Self {
-        self.options.max_copy = bytes;
+        self.max_copy = Some(Size(bytes));
         self
     }
 
     /// Leaves out what cannot be expressed, and lists it in the summary, in place of an error.
     pub fn skip_unsupported(mut self, skip: bool) -> Self {
-        self.options.skip_unsupported = skip;
+        self.skip_unsupported = skip;
         self
     }
 
     /// Records what lies at or below the folder or URL `old` as lying at or below `new`.
     pub fn replace_prefix(mut self, old: &str, new: &str) -> Self {
-        self.options.prefixes.push((old.into(), hdfref_io::location::recordable(new)));
+        self.replace_prefix.push(Prefix(old.into(), location::recordable(new)));
         self
     }
 
@@ -202,14 +262,67 @@ impl WriteOptions {
                 )));
             }
         };
-        Ok(hdfref_emit::Options { format, zarr, ..self.options.clone() })
+        let usual = hdfref_emit::Options::default();
+        Ok(hdfref_emit::Options {
+            format,
+            zarr,
+            inline_below: self.inline_below.map_or(usual.inline_below, |size| size.0),
+            max_copy: self.max_copy.map_or(usual.max_copy, |size| size.0),
+            skip_unsupported: self.skip_unsupported,
+            prefixes: self.replace_prefix.iter().cloned().map(|it| (it.0, it.1)).collect(),
+            ..usual
+        })
+    }
+}
+
+/// A folder or URL, and what it is recorded as.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "(String, String)")]
+struct Prefix(String, String);
+
+/// Locations are absolute, so a relative prefix has to become so too.
+impl TryFrom<(String, String)> for Prefix {
+    type Error = Error;
+
+    fn try_from((old, new): (String, String)) -> Result<Self> {
+        let old = if location::is_absolute(&old) { old } else { location::absolute(&old)? };
+        Ok(Self(old, location::recordable(&new)))
+    }
+}
+
+/// Folders are often named `year=2004`, so the `=` that counts is the one before a location.
+impl FromStr for Prefix {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let split = |(at, _)| Some((text.get(..at)?, text.get(at + 1..)?));
+        let splits = || text.match_indices('=').filter_map(split).filter(|it| !it.0.is_empty());
+        let (old, new) = splits()
+            .find(|(_, new)| location::scheme(new).is_some() || location::is_absolute(new))
+            .or_else(|| splits().next())
+            .ok_or_else(|| Error::invalid("expected OLD=NEW"))?;
+        (old.into(), new.into()).try_into()
     }
 }
 
 /// How a set is packed into one NetCDF-4 file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "clap",
+    derive(clap::Args),
+    group(skip),
+    command(next_help_heading = "Output")
+)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
-pub struct PackOptions(pub(super) hdfref_pack::Options);
+pub struct PackOptions {
+    /// Leave out what NetCDF cannot hold, and list it
+    #[cfg_attr(feature = "clap", arg(long))]
+    skip_unsupported: bool,
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    spent: Option<fn(&hdfref_model::Source)>,
+}
 
 impl PackOptions {
     /// The defaults.
@@ -219,14 +332,34 @@ impl PackOptions {
 
     /// Leaves out what NetCDF cannot hold, and lists it in the summary, in place of an error.
     pub fn skip_unsupported(mut self, skip: bool) -> Self {
-        self.0.skip_unsupported = skip;
+        self.skip_unsupported = skip;
         self
     }
 
     /// Tells `spent` of each file that is no longer needed. For hdfref's own front ends.
     #[doc(hidden)]
     pub fn spending(mut self, spent: fn(&hdfref_model::Source)) -> Self {
-        self.0.spent = Some(spent);
+        self.spent = Some(spent);
         self
+    }
+
+    pub(super) fn resolved(&self) -> hdfref_pack::Options {
+        hdfref_pack::Options { skip_unsupported: self.skip_unsupported, spent: self.spent }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_may_hold_equals_signs() {
+        for (text, old, new) in [
+            ("/d/year=2004=s3://b/year=2004", "/d/year=2004", "s3://b/year=2004"),
+            (r"C:\data=D:\data", r"C:\data", r"D:\data"),
+            ("/data/=", "/data/", ""),
+        ] {
+            assert_eq!(text.parse::<Prefix>().unwrap(), Prefix(old.into(), new.into()));
+        }
     }
 }

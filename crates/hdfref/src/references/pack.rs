@@ -15,8 +15,9 @@ impl ReferenceSet<'_> {
     pub fn pack(&self, path: impl AsRef<Path>, options: &PackOptions) -> Result<Summary> {
         Self::check_pack_output(path.as_ref())?;
         let pack = |file: &mut File| {
-            self.environment
-                .run(async |job| hdfref_pack::pack(job, &self.dataset, &options.0, file).await)
+            self.environment.run(async |job| {
+                hdfref_pack::pack(job, &self.dataset, &options.resolved(), file).await
+            })
         };
         Ok(Summary::of_packed(
             &self.destination(path.as_ref())?.write(pack)?,
