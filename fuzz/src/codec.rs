@@ -37,7 +37,7 @@ fn pipeline(input: &mut Input<'_>) -> Result<(usize, u32, Vec<Filter>)> {
     let (size, mask, count) = (input.u16()?, input.u8()?, input.u8()? % 8);
     let filters = input.list(count, |input| {
         let (id, count) = (input.u16()?, input.u8()?);
-        Ok(Filter::new(id, input.list(count, Input::u32)?))
+        Ok(Filter::from_hdf5(id, input.list(count, Input::u32)?, ""))
     })?;
     Ok((size.into(), mask.into(), filters))
 }
@@ -48,11 +48,12 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let seed = |line: &str| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         let number = |name: &str, at: usize| case[name][at].as_u64().unwrap() as usize;
-        let filters: Vec<Filter> = serde_json::from_value(case["filters"].clone()).unwrap();
+        let filters = case["filters"].as_array().unwrap();
         let mut seed = (number("plain", 1) as u16).to_le_bytes().to_vec();
         seed.extend([0, filters.len() as u8]);
-        for Filter { id, params, .. } in filters {
-            seed.extend(id.to_le_bytes());
+        for filter in filters {
+            let params: Vec<u32> = serde_json::from_value(filter["params"].clone()).unwrap();
+            seed.extend((filter["id"].as_u64().unwrap() as u16).to_le_bytes());
             seed.push(params.len() as u8);
             seed.extend(params.into_iter().flat_map(u32::to_le_bytes));
         }

@@ -1,7 +1,6 @@
 //! Packing whatever a file indexes to.
 
-use std::io::{Read, Seek};
-
+use hdfref_io::sink::{Condition, MemorySink, Sink};
 use hdfref_pack::Options;
 
 use crate::image;
@@ -13,18 +12,19 @@ const MOST_BYTES: u64 = 1 << 18;
 
 /// Packs a squeezed file, and checks that the result indexes to as many variables.
 pub fn pack(input: &[u8]) {
-    let mut out = tempfile::tempfile().unwrap();
+    let sink = MemorySink::new("/output");
+    let out = sink.draft_file("packed").unwrap();
     let packed = with_file(&image::expand(input), async |job| {
         let dataset = model(job, LOCATION).await.ok()?;
         let sizes = dataset.arrays().map(|(_, array)| array.logical_size());
         (sizes.fold(0, u64::saturating_add) <= MOST_BYTES).then_some(())?;
-        hdfref_pack::pack(job, &dataset, &Options { skip_unsupported: true, spent: None }, &out)
+        hdfref_pack::pack(job, &dataset, &Options { skip_unsupported: true, spent: None }, &*out)
             .await
             .ok()
     });
     let Some(packed) = packed.filter(|packed| packed.bytes <= 8 * MOST_BYTES) else { return };
-    let mut bytes = Vec::new();
-    out.rewind().and_then(|()| out.read_to_end(&mut bytes)).unwrap();
+    out.publish("packed", &Condition::Always).unwrap();
+    let bytes = sink.objects().remove("packed").unwrap();
     assert_eq!(bytes.len() as u64, packed.bytes);
     match with_file(&bytes, async |job| model(job, LOCATION).await) {
         Err(error) => assert_eq!(error.kind(), hdfref_core::ErrorKind::Limit, "{error}"),

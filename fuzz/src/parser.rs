@@ -126,8 +126,10 @@ pub(crate) fn reader<'a>(supply: &'a dyn Supply, superblock: &'a Superblock) -> 
 }
 
 fn unfilter(filters: &[Filter], mask: u32, stored: &[u8], size: u64) -> Result<Vec<u8>> {
-    let filters: Vec<_> =
-        filters.iter().map(|it| hdfref_codec::Filter::new(it.id, it.parameters.clone())).collect();
+    let filters: Vec<_> = filters
+        .iter()
+        .map(|it| hdfref_codec::Filter::from_hdf5(it.id, it.parameters.clone(), ""))
+        .collect();
     let mut plain = vec![0; size as usize];
     Decoder::default().decode(&filters, mask, stored, &mut plain).map(|()| plain)
 }

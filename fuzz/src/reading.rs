@@ -45,7 +45,6 @@ pub fn netcdf3(input: &[u8]) {
 fn index_bytes(bytes: &[u8]) {
     with_file(bytes, async |job| {
         if let Ok(dataset) = model(job, LOCATION).await {
-            Model::from_snapshot(&dataset.to_snapshot().unwrap()).unwrap();
             references::round_trip(job, &dataset).await;
         }
     });

@@ -3,8 +3,9 @@
 use std::{fs, panic, sync::Once};
 
 use hdfref_core::{Result, Slice, Supply};
-use hdfref_emit::{Format, Loaded, Locator, Options, Plan, Version, json, parquet};
+use hdfref_emit::{Abilities, Loaded, Options, Origin, Plan, Version, json, parquet};
 use hdfref_io::Job;
+use hdfref_io::sink::{Condition, DiskSink};
 use hdfref_model::{Dataset, read_region};
 use serde_json::{Value, json};
 
@@ -14,8 +15,8 @@ use crate::store::{Files, job, with_file};
 use crate::supply::finish;
 use crate::testdata;
 
-const SET: &str = "/input/set";
-const LOCATOR: Locator<'_> = Locator { set: SET, locate: &|url| Ok(url.into()) };
+const ORIGIN: Origin<'_> = Origin { location: "/input/set", may_name_local_files: true };
+const INLINE_JSON: Abilities = Abilities { sidecar: false, ..json::ABILITIES };
 
 /// Reads kerchunk JSON. Every file that it names holds the same text.
 pub fn json_references(input: &[u8]) {
@@ -33,7 +34,9 @@ pub fn parquet_references(input: &[u8]) {
         _ => None,
     });
     let job = job(&files);
-    finish(async { consume(job, parquet::read(job, SET, LOCATOR).await).await });
+    finish(async {
+        consume(job, parquet::read(job, ORIGIN, parquet::Need::Inventory).await).await
+    });
 }
 
 /// The reader turns panics of the `parquet` crate into errors, but libFuzzer's hook would abort
@@ -51,13 +54,15 @@ fn tolerate_caught_panics() {
 }
 
 pub(crate) async fn read_json(job: Job<'_>, text: &[u8]) -> Result<Loaded> {
-    json::read(job, text, LOCATOR).await
+    json::read(job, text, ORIGIN).await
 }
 
 async fn consume(job: Job<'_>, loaded: Result<Loaded>) {
-    if let Some(Loaded { dataset, .. }) = Digest::default().outcome(loaded) {
+    if let Some(Loaded { mut dataset, .. }) = Digest::default().outcome(loaded) {
         read_values(job, &dataset).await;
-        round_trip(job, &dataset).await;
+        if dataset.settle(job).await.is_ok() {
+            round_trip(job, &dataset).await;
+        }
     }
 }
 
@@ -73,7 +78,7 @@ pub(crate) async fn read_values(job: Job<'_>, dataset: &Dataset) {
 pub(crate) async fn round_trip(job: Job<'_>, dataset: &Dataset) {
     dataset.arrays().for_each(|(_, array)| array.validate().unwrap());
     for version in [Version::V2, Version::V3] {
-        let options = options(Format::Json, version, 64);
+        let options = options(version, 64);
         if let Ok((text, arrays)) = write_json(job, dataset, &options).await
             && let Some(loaded) = read_back(job, &text).await
         {
@@ -89,13 +94,18 @@ async fn read_back(job: Job<'_>, text: &[u8]) -> Option<Loaded> {
     }
 }
 
-fn options(format: Format, version: Version, inline_below: u64) -> Options {
+fn options(version: Version, inline_below: u64) -> Options {
     let (zarr, max_copy, skip_unsupported) = (Some(version), 1 << 18, true);
-    Options { format, zarr, inline_below, max_copy, skip_unsupported, ..Options::default() }
+    Options { zarr, inline_below, max_copy, skip_unsupported, ..Options::default() }
 }
 
-async fn plan<'a>(job: Job<'_>, dataset: &'a Dataset, options: &'a Options) -> Result<Plan<'a>> {
-    let mut plan = Plan::new(job, dataset, options, false)?;
+async fn plan<'a>(
+    job: Job<'_>,
+    dataset: &'a Dataset,
+    options: &'a Options,
+    abilities: Abilities,
+) -> Result<Plan<'a>> {
+    let mut plan = Plan::new(job, dataset, options, abilities).await?;
     plan.copy(job, &mut std::io::sink()).await.map(|_| plan)
 }
 
@@ -105,14 +115,14 @@ async fn write_json(
     dataset: &Dataset,
     options: &Options,
 ) -> Result<(Vec<u8>, usize)> {
-    let (plan, mut text) = (plan(job, dataset, options).await?, Vec::new());
-    plan.write_json(job.workers, &mut text, None).map(|_| (text, plan.array_count()))
+    let (plan, mut text) = (plan(job, dataset, options, INLINE_JSON).await?, Vec::new());
+    plan.write_json(job, &mut text, None).await.map(|_| (text, plan.array_count()))
 }
 
 /// The references of `file`, as this project writes them.
 pub(crate) fn json_of(file: &[u8], version: Version, inline_below: u64) -> Option<Vec<u8>> {
     with_file(file, async |job| {
-        let options = options(Format::Json, version, inline_below);
+        let options = options(version, inline_below);
         Some(write_json(job, &model(job, LOCATION).await.ok()?, &options).await.ok()?.0)
     })
 }
@@ -154,6 +164,7 @@ fn with_templates(set: &[u8]) -> Option<Vec<u8>> {
 /// Each array of the test files as a set of its own, and the sets that other writers made.
 pub fn parquet_seeds() -> Vec<Vec<u8>> {
     let scratch = tempfile::tempdir().unwrap();
+    let sink = DiskSink::new(scratch.path());
     for (number, file) in testdata::files().iter().enumerate() {
         with_file(file, async |job| {
             let mut dataset = model(job, LOCATION).await.ok()?;
@@ -161,10 +172,9 @@ pub fn parquet_seeds() -> Vec<Vec<u8>> {
             let arrays = std::mem::take(&mut dataset.groups[0].arrays);
             for (place, array) in arrays.into_iter().enumerate().take(3) {
                 dataset.groups[0].arrays = vec![array];
-                let folder = scratch.path().join(format!("{number}.{place}"));
-                fs::create_dir(&folder).unwrap();
-                let options = options(Format::Parquet, Version::V2, 16);
-                plan(job, &dataset, &options).await.ok()?.write_parquet(job, &folder).ok()?;
+                let (name, options) = (format!("{number}.{place}"), options(Version::V2, 16));
+                let plan = plan(job, &dataset, &options, parquet::ABILITIES).await.ok()?;
+                plan.write_parquet(job, &sink, &name, &Condition::Always).await.ok()?;
             }
             Some(())
         });

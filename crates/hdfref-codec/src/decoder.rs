@@ -4,7 +4,7 @@ use hdfref_core::{Error, ErrorKind, Result};
 
 use crate::output::{Fault, Output};
 use crate::stages::Stages;
-use crate::{Filter, fletcher32, id};
+use crate::{Codec, Filter, fletcher32};
 
 /// Room for the checksums and headers of earlier stages, and for fast loops that overshoot.
 const SLACK: usize = 512;
@@ -75,7 +75,7 @@ impl Decoder {
             let input = input.get(..length).unwrap_or_default();
             let Some(filter) = remaining.next() else { return Ok(output.copy(input).ok()) };
             let last = remaining.peek().is_none();
-            let step = if filter.id == id::FLETCHER32 {
+            let step = if filter.codec == Codec::Fletcher32 {
                 fletcher32::verify(input)
             } else if last {
                 self.stages.decode(filter, input, output)?
@@ -87,7 +87,7 @@ impl Decoder {
                 step
             };
             length = match step {
-                Ok(length) if last && filter.id != id::FLETCHER32 => return Ok(Some(length)),
+                Ok(length) if last && filter.codec != Codec::Fletcher32 => return Ok(Some(length)),
                 Ok(length) => length,
                 Err(Fault::TooLong) => return Ok(None),
                 Err(fault) => return Err(failed(filter, fault)),

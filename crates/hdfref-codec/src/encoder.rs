@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use hdfref_core::{Error, Result};
 
 use crate::decoder::failed;
-use crate::{Filter, fletcher32, id, shuffle};
+use crate::{Codec, Filter, fletcher32, shuffle};
 
 /// Encodes chunks. It keeps its compressor, so use one for many chunks.
 #[derive(Default)]
@@ -19,17 +19,19 @@ impl Encoder {
     pub fn encode(&mut self, filters: &[Filter], plain: &[u8]) -> Result<Vec<u8>> {
         let mut data = Cow::Borrowed(plain);
         for filter in filters {
-            let step = match filter.id {
+            let step = match filter.codec {
                 #[cfg(feature = "deflate")]
-                id::DEFLATE => self.deflater.encode(filter, &data),
+                Codec::Deflate => self.deflater.encode(filter, &data),
                 #[cfg(feature = "zstd")]
-                id::ZSTD if crate::filter::HAS_RARE_ENCODERS => crate::zstd::encode(filter, &data),
+                Codec::Zstd if crate::filter::HAS_RARE_ENCODERS => {
+                    crate::zstd::encode(filter, &data)
+                }
                 #[cfg(feature = "bzip2")]
-                id::BZIP2 if crate::filter::HAS_RARE_ENCODERS => {
+                Codec::Bzip2 if crate::filter::HAS_RARE_ENCODERS => {
                     crate::bzip2::encode(filter, &data)
                 }
-                id::SHUFFLE => shuffle::encode(filter, &data),
-                id::FLETCHER32 => Ok(fletcher32::append(data.into_owned())),
+                Codec::Shuffle => shuffle::encode(filter, &data),
+                Codec::Fletcher32 => Ok(fletcher32::append(data.into_owned())),
                 _ => return Err(Error::unsupported(format!("cannot encode {}", filter.label()))),
             };
             data = Cow::Owned(step.map_err(|fault| failed(filter, fault))?);

@@ -1,96 +1,91 @@
 //! One stage of a pipeline: what it is called, and what this build can do with it.
 
 use hdfref_core::Error;
-use serde::{Deserialize, Serialize};
 
-/// Filter ids, as The HDF Group registers them.
-pub mod id {
+/// A way to store bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Codec {
     /// A zlib stream.
-    pub const DEFLATE: u16 = 1;
+    Deflate,
     /// The elements' bytes, grouped by position.
-    pub const SHUFFLE: u16 = 2;
+    Shuffle,
     /// A trailing checksum.
-    pub const FLETCHER32: u16 = 3;
+    Fletcher32,
     /// Adaptive entropy coding (CCSDS 121).
-    pub const SZIP: u16 = 4;
+    Szip,
     /// Only the significant bits of each element.
-    pub const NBIT: u16 = 5;
+    Nbit,
     /// Packed differences from the chunk's minimum.
-    pub const SCALEOFFSET: u16 = 6;
+    ScaleOffset,
     /// A bzip2 stream.
-    pub const BZIP2: u16 = 307;
+    Bzip2,
     /// An LZF block, as h5py writes it.
-    pub const LZF: u16 = 32000;
+    Lzf,
     /// A Blosc chunk.
-    pub const BLOSC: u16 = 32001;
+    Blosc,
     /// LZ4 blocks in HDF5's own framing.
-    pub const LZ4: u16 = 32004;
+    Lz4,
     /// The elements' bits, grouped by position, then perhaps LZ4 or zstd.
-    pub const BITSHUFFLE: u16 = 32008;
+    Bitshuffle,
     /// A zstd frame.
-    pub const ZSTD: u16 = 32015;
+    Zstd,
     /// A Blosc2 frame.
-    pub const BLOSC2: u16 = 32026;
+    Blosc2,
+    /// One that we do not have, by the number that its file gives it.
+    Unknown(u16),
 }
 
-/// The filters we implement: id, name (which is also the feature's) and whether it is compiled in.
-const IMPLEMENTED: [(u16, &str, bool); 13] = [
-    (id::DEFLATE, "deflate", cfg!(feature = "deflate")),
-    (id::SHUFFLE, "shuffle", true),
-    (id::FLETCHER32, "fletcher32", true),
-    (id::SZIP, "szip", cfg!(feature = "szip")),
-    (id::NBIT, "nbit", cfg!(feature = "nbit")),
-    (id::SCALEOFFSET, "scaleoffset", cfg!(feature = "scaleoffset")),
-    (id::BZIP2, "bzip2", cfg!(feature = "bzip2")),
-    (id::LZF, "lzf", cfg!(feature = "lzf")),
-    (id::BLOSC, "blosc", cfg!(feature = "blosc")),
-    (id::LZ4, "lz4", cfg!(feature = "lz4")),
-    (id::BITSHUFFLE, "bitshuffle", cfg!(feature = "bitshuffle")),
-    (id::ZSTD, "zstd", cfg!(feature = "zstd")),
-    (id::BLOSC2, "blosc2", cfg!(feature = "blosc2")),
+/// The codecs we implement: each with its name (which is also the feature's) and whether it is compiled in.
+const IMPLEMENTED: [(Codec, &str, bool); 13] = [
+    (Codec::Deflate, "deflate", cfg!(feature = "deflate")),
+    (Codec::Shuffle, "shuffle", true),
+    (Codec::Fletcher32, "fletcher32", true),
+    (Codec::Szip, "szip", cfg!(feature = "szip")),
+    (Codec::Nbit, "nbit", cfg!(feature = "nbit")),
+    (Codec::ScaleOffset, "scaleoffset", cfg!(feature = "scaleoffset")),
+    (Codec::Bzip2, "bzip2", cfg!(feature = "bzip2")),
+    (Codec::Lzf, "lzf", cfg!(feature = "lzf")),
+    (Codec::Blosc, "blosc", cfg!(feature = "blosc")),
+    (Codec::Lz4, "lz4", cfg!(feature = "lz4")),
+    (Codec::Bitshuffle, "bitshuffle", cfg!(feature = "bitshuffle")),
+    (Codec::Zstd, "zstd", cfg!(feature = "zstd")),
+    (Codec::Blosc2, "blosc2", cfg!(feature = "blosc2")),
 ];
+
+impl Codec {
+    /// The one that we implement under this `name`, which is that of [`Filter::label`].
+    pub fn named(name: &str) -> Option<Self> {
+        IMPLEMENTED.iter().find(|(_, known, _)| *known == name).map(|(codec, ..)| *codec)
+    }
+}
 
 /// WebAssembly is downloaded, so it does without the large encoders of zstd and bzip2.
 pub(crate) const HAS_RARE_ENCODERS: bool = !cfg!(target_family = "wasm");
 
-/// Other registered filters, for files that store no name.
-const REGISTERED: [(u16, &str); 14] = [
-    (305, "LZO"),
-    (32002, "MAFISC"),
-    (32003, "Snappy"),
-    (32006, "CBF"),
-    (32012, "JPEG-LS"),
-    (32013, "zfp"),
-    (32014, "fpzip"),
-    (32017, "SZ"),
-    (32018, "FCIDECOMP"),
-    (32019, "JPEG"),
-    (32020, "VBZ"),
-    (32022, "BitGroom"),
-    (32024, "SZ3"),
-    (32028, "SPERR"),
-];
-
 /// One stage of a dataset's pipeline.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Filter {
-    /// The registered id.
-    pub id: u16,
-    /// HDF5's `cd_values`.
+    /// What it does.
+    pub codec: Codec,
+    /// The codec's parameters, in the order that its module describes.
     pub params: Vec<u32>,
-    /// The name as stored, which may be empty.
+    /// What an unknown codec is called, which may be nothing.
     pub name: String,
 }
 
 impl Filter {
-    /// A filter with no stored name.
-    pub fn new(id: u16, params: Vec<u32>) -> Self {
-        Self { id, params, name: String::new() }
+    /// A stage of `codec`.
+    pub fn new(codec: Codec, params: Vec<u32>) -> Self {
+        Self { codec, params, name: String::new() }
     }
 
     /// What to call it in messages: `deflate`, or `filter 32013 (zfp)`.
     pub fn label(&self) -> String {
-        self.implemented().map_or_else(|| self.id_and_name(), |(name, _)| name.into())
+        match (self.codec, self.name.escape_debug().to_string()) {
+            (Codec::Unknown(number), name) if name.is_empty() => format!("filter {number}"),
+            (Codec::Unknown(number), name) => format!("filter {number} ({name})"),
+            _ => self.implemented().map(|(name, _)| name).unwrap_or_default().into(),
+        }
     }
 
     /// Whether this build decodes it.
@@ -100,10 +95,10 @@ impl Filter {
 
     /// Whether this build encodes it.
     pub fn can_encode(&self) -> bool {
-        use id::*;
-        let has_encoder = match self.id {
-            DEFLATE | SHUFFLE | FLETCHER32 => true,
-            ZSTD | BZIP2 => HAS_RARE_ENCODERS,
+        use Codec::*;
+        let has_encoder = match self.codec {
+            Deflate | Shuffle | Fletcher32 => true,
+            Zstd | Bzip2 => HAS_RARE_ENCODERS,
             _ => false,
         };
         has_encoder && self.can_decode()
@@ -111,12 +106,12 @@ impl Filter {
 
     /// Whether both decode any chunk to the same bytes, whatever their levels and names.
     pub fn decodes_like(&self, other: &Filter) -> bool {
-        use id::*;
-        self.id == other.id
-            && match self.id {
-                DEFLATE | FLETCHER32 | BZIP2 | LZF | BLOSC | LZ4 | ZSTD | BLOSC2 => true,
-                SHUFFLE => self.param(0) == other.param(0),
-                BITSHUFFLE => (2..5).all(|at| self.param(at) == other.param(at)),
+        use Codec::*;
+        self.codec == other.codec
+            && match self.codec {
+                Deflate | Fletcher32 | Bzip2 | Lzf | Blosc | Lz4 | Zstd | Blosc2 => true,
+                Shuffle => self.param(0) == other.param(0),
+                Bitshuffle => (2..5).all(|at| self.param(at) == other.param(at)),
                 _ => self.params == other.params,
             }
     }
@@ -134,28 +129,22 @@ impl Filter {
     /// Why this build cannot decode it.
     #[cold]
     pub fn unsupported(&self) -> Error {
-        let filter = self.id_and_name();
+        let filter = self.label();
         match self.implemented() {
-            Some((feature, _)) => Error::unsupported(format!("{filter} is not in this build"))
-                .with_remedy(format!("build hdfref with the feature `{feature}`")),
+            Some((feature, _)) => {
+                Error::unsupported(format!("the filter {filter} is not in this build"))
+                    .with_remedy(format!("build hdfref with the feature `{feature}`"))
+            }
             None => Error::unsupported(format!("{filter} is not supported"))
                 .with_remedy("rewrite the file with `h5repack -f GZIP=4` and that filter's plugin"),
         }
     }
 
     fn implemented(&self) -> Option<(&'static str, bool)> {
-        IMPLEMENTED.iter().find(|(id, ..)| *id == self.id).map(|&(_, name, built)| (name, built))
-    }
-
-    fn id_and_name(&self) -> String {
-        let registered = REGISTERED.iter().find(|(id, _)| *id == self.id).map(|(_, name)| *name);
-        let known = self.implemented().map(|(name, _)| name).or(registered);
-        // Plugins follow their name with a version or a web address.
-        let stored = self.name.split(';').next().unwrap_or_default().trim();
-        match known.unwrap_or(stored) {
-            "" => format!("filter {}", self.id),
-            name => format!("filter {} ({})", self.id, name.escape_debug()),
-        }
+        IMPLEMENTED
+            .iter()
+            .find(|(codec, ..)| *codec == self.codec)
+            .map(|&(_, name, built)| (name, built))
     }
 }
 
@@ -164,19 +153,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn others_are_named_by_id_and_name() {
-        assert_eq!(Filter::new(id::DEFLATE, vec![4]).label(), "deflate");
-        assert_eq!(Filter::new(32013, vec![]).label(), "filter 32013 (zfp)");
-        assert_eq!(Filter::new(400, vec![]).label(), "filter 400");
-        let named = Filter { name: "mine\x1b; see our site".into(), ..Filter::new(400, vec![]) };
-        assert_eq!(named.label(), r"filter 400 (mine\u{1b})");
-    }
-
-    #[test]
     fn levels_play_no_part_in_decoding() {
-        let with = |id, param| Filter::new(id, vec![param]);
-        assert!(with(id::DEFLATE, 1).decodes_like(&with(id::DEFLATE, 9)));
-        assert!(!with(id::SHUFFLE, 2).decodes_like(&with(id::SHUFFLE, 4)));
-        assert!(!with(id::DEFLATE, 1).decodes_like(&with(id::ZSTD, 1)));
+        let with = |codec, param| Filter::new(codec, vec![param]);
+        assert!(with(Codec::Deflate, 1).decodes_like(&with(Codec::Deflate, 9)));
+        assert!(!with(Codec::Shuffle, 2).decodes_like(&with(Codec::Shuffle, 4)));
+        assert!(!with(Codec::Deflate, 1).decodes_like(&with(Codec::Zstd, 1)));
     }
 }

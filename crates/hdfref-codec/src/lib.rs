@@ -1,4 +1,4 @@
-//! The HDF5 filter pipeline. Internal to hdfref, with no stable API.
+//! Codecs, and pipelines of them. Internal to hdfref, with no stable API.
 //!
 //! Shuffle and fletcher32 are always built. Each other filter has a feature of its name.
 
@@ -35,6 +35,7 @@ mod nbit;
     allow(dead_code, reason = "filters share it")
 )]
 mod output;
+mod registry;
 #[cfg(feature = "scaleoffset")]
 mod scaleoffset;
 #[cfg_attr(not(feature = "blosc"), allow(dead_code, reason = "only Blosc needs all of it"))]
@@ -48,4 +49,4 @@ mod zstd;
 
 pub use decoder::Decoder;
 pub use encoder::Encoder;
-pub use filter::{Filter, id};
+pub use filter::{Codec, Filter};

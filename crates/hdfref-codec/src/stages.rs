@@ -3,7 +3,7 @@
 use hdfref_core::Result;
 
 use crate::output::{Output, Step};
-use crate::{Filter, id};
+use crate::{Codec, Filter};
 
 #[derive(Default)]
 pub(crate) struct Stages {
@@ -27,30 +27,30 @@ impl Stages {
         input: &[u8],
         output: &mut Output<'_>,
     ) -> Result<Step> {
-        Ok(match filter.id {
-            id::SHUFFLE => crate::shuffle::decode(filter, input, output),
+        Ok(match filter.codec {
+            Codec::Shuffle => crate::shuffle::decode(filter, input, output),
             #[cfg(feature = "deflate")]
-            id::DEFLATE => output.fit(|room| self.inflater.decode(input, room)),
+            Codec::Deflate => output.fit(|room| self.inflater.decode(input, room)),
             #[cfg(feature = "szip")]
-            id::SZIP => crate::szip::decode(filter, input, output, &mut self.planes),
+            Codec::Szip => crate::szip::decode(filter, input, output, &mut self.planes),
             #[cfg(feature = "nbit")]
-            id::NBIT => crate::nbit::decode(filter, input, output),
+            Codec::Nbit => crate::nbit::decode(filter, input, output),
             #[cfg(feature = "scaleoffset")]
-            id::SCALEOFFSET => crate::scaleoffset::decode(filter, input, output),
+            Codec::ScaleOffset => crate::scaleoffset::decode(filter, input, output),
             #[cfg(feature = "bzip2")]
-            id::BZIP2 => output.fit(|room| crate::bzip2::decode(input, room)),
+            Codec::Bzip2 => output.fit(|room| crate::bzip2::decode(input, room)),
             #[cfg(feature = "lzf")]
-            id::LZF => output.fit(|room| crate::lzf::decode(input, room)),
+            Codec::Lzf => output.fit(|room| crate::lzf::decode(input, room)),
             #[cfg(feature = "blosc")]
-            id::BLOSC => crate::blosc::decode(input, output, self),
+            Codec::Blosc => crate::blosc::decode(input, output, self),
             #[cfg(feature = "lz4")]
-            id::LZ4 => crate::lz4::decode(input, output),
+            Codec::Lz4 => crate::lz4::decode(input, output),
             #[cfg(feature = "bitshuffle")]
-            id::BITSHUFFLE => crate::bitshuffle::decode(filter, input, output, self),
+            Codec::Bitshuffle => crate::bitshuffle::decode(filter, input, output, self),
             #[cfg(feature = "zstd")]
-            id::ZSTD => output.fit(|room| self.zstd.decode(input, room)),
+            Codec::Zstd => output.fit(|room| self.zstd.decode(input, room)),
             #[cfg(feature = "blosc2")]
-            id::BLOSC2 => crate::blosc2::decode(input, output, self),
+            Codec::Blosc2 => crate::blosc2::decode(input, output, self),
             _ => return Err(filter.unsupported()),
         })
     }

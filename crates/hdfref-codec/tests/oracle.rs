@@ -2,7 +2,7 @@
 
 use hdfref_codec::{Decoder, Filter};
 use hdfref_core::ErrorKind;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 const INDEX: &str = include_str!("../../../testdata/filters/chunks.jsonl");
 const BYTES: &[u8] = include_bytes!("../../../testdata/filters/chunks.bin");
@@ -10,9 +10,21 @@ const BYTES: &[u8] = include_bytes!("../../../testdata/filters/chunks.bin");
 #[derive(Deserialize)]
 struct Case {
     name: String,
+    #[serde(deserialize_with = "pipeline")]
     filters: Vec<Filter>,
     stored: Place,
     plain: Place,
+}
+
+fn pipeline<'de, D: Deserializer<'de>>(text: D) -> Result<Vec<Filter>, D::Error> {
+    #[derive(Deserialize)]
+    struct Stage {
+        id: u16,
+        params: Vec<u32>,
+        name: String,
+    }
+    let stages = Vec::<Stage>::deserialize(text)?.into_iter();
+    Ok(stages.map(|it| Filter::from_hdf5(it.id, it.params, &it.name)).collect())
 }
 
 #[derive(Deserialize)]

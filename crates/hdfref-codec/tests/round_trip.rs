@@ -1,6 +1,6 @@
 //! What the encoder writes, the decoder gives back, and only into a buffer of the right length.
 
-use hdfref_codec::{Decoder, Encoder, Filter, id};
+use hdfref_codec::{Codec, Decoder, Encoder, Filter};
 use hdfref_core::ErrorKind;
 
 fn ramp(length: usize) -> Vec<u8> {
@@ -8,10 +8,10 @@ fn ramp(length: usize) -> Vec<u8> {
 }
 
 fn pipelines(size: u32) -> Vec<Vec<Filter>> {
-    let shuffle = Filter::new(id::SHUFFLE, vec![size]);
-    let check = Filter::new(id::FLETCHER32, vec![]);
+    let shuffle = Filter::new(Codec::Shuffle, vec![size]);
+    let check = Filter::new(Codec::Fletcher32, vec![]);
     let mut all = vec![vec![], vec![check.clone()], vec![shuffle.clone()]];
-    for id in [id::DEFLATE, id::ZSTD, id::BZIP2] {
+    for id in [Codec::Deflate, Codec::Zstd, Codec::Bzip2] {
         let pack = Filter::new(id, vec![3]);
         if pack.can_encode() {
             all.push(vec![pack.clone(), pack.clone()]);
@@ -55,7 +55,7 @@ fn a_wrong_length_is_an_error() {
 
 #[test]
 fn the_mask_skips_even_an_unknown_filter() {
-    let filters = [Filter::new(id::SHUFFLE, vec![2]), Filter::new(32013, vec![])];
+    let filters = [Filter::new(Codec::Shuffle, vec![2]), Filter::from_hdf5(32013, vec![], "")];
     let (mut decoder, mut out) = (Decoder::default(), [0; 4]);
     decoder.decode(&filters, 0b10, &[1, 3, 2, 4], &mut out).unwrap();
     assert_eq!(out, [1, 2, 3, 4]);

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hdfref_core::{Result, Slice};
-use hdfref_io::io_error;
-use hdfref_model::{Place, Source};
+use hdfref_io::{Job, io_error};
+use hdfref_model::{Chunk, Place, Source};
 
 use crate::plan::{Plan, Planned};
 use crate::zarr::names;
@@ -30,6 +30,9 @@ pub struct Columns {
 
 impl Plan<'_> {
     /// The key and the JSON text of each metadata document, those of groups first.
+    ///
+    /// # Errors
+    /// If an attribute cannot be spelled.
     pub fn documents(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let mut documents = self.group_documents().map_err(|error| io_error(&error))?;
         for planned in &self.arrays {
@@ -39,32 +42,42 @@ impl Plan<'_> {
     }
 
     /// The chunks of each array, once the copies are made without a sidecar.
-    pub fn columns(&self) -> Result<Vec<Columns>> {
-        self.arrays.iter().map(|planned| self.columns_of(planned)).collect()
+    ///
+    /// # Errors
+    /// If a page cannot be loaded.
+    pub async fn columns(&self, job: Job<'_>) -> Result<Vec<Columns>> {
+        let mut all = Vec::new();
+        for planned in &self.arrays {
+            all.push(self.columns_of(job, planned).await?);
+        }
+        Ok(all)
     }
 
-    fn columns_of(&self, planned: &Planned<'_>) -> Result<Columns> {
-        let (key, counts) = (names::key(&planned.path()), planned.layout.grid.counts());
+    async fn columns_of(&self, job: Job<'_>, planned: &Planned<'_>) -> Result<Columns> {
+        let (key, counts) = (names::key(&planned.path()), planned.chunking.grid.counts());
         let mut columns = Columns { key, counts, ..Columns::default() };
-        let copies = planned.copies.chunks(None)?;
-        let (mut runs, mut inline) = (Vec::<(&Arc<Source>, u64)>::new(), Vec::new());
-        planned.layout.for_each_chunk(&planned.array, &copies, |chunk| match chunk.place {
-            Place::Memory(bytes) => inline.push((chunk, bytes)),
-            Place::File(source) => {
-                match runs.last_mut().filter(|(last, _)| Arc::ptr_eq(last, source)) {
-                    Some((_, rows)) => *rows = rows.saturating_add(1),
-                    None => runs.push((source, 1)),
+        let mut runs = Vec::<(Arc<Source>, u64)>::new();
+        let mut add = |Chunk { index, place, offset, length, .. }: Chunk<'_>| {
+            match place {
+                Place::Memory(bytes) => {
+                    let bytes = Slice(bytes).range(offset..offset.saturating_add(length))?;
+                    columns.inline.push((index, bytes.to_vec()));
                 }
-                columns.indexes.push(chunk.index);
-                columns.offsets.push(chunk.offset);
-                columns.lengths.push(chunk.length);
+                Place::File(source) => {
+                    match runs.last_mut().filter(|(last, _)| Arc::ptr_eq(last, source)) {
+                        Some((_, rows)) => *rows = rows.saturating_add(1),
+                        None => runs.push((Arc::clone(source), 1)),
+                    }
+                    columns.indexes.push(index);
+                    columns.offsets.push(offset);
+                    columns.lengths.push(length);
+                }
             }
-        })?;
-        for (chunk, bytes) in inline {
-            let range = chunk.offset..chunk.offset.saturating_add(chunk.length);
-            columns.inline.push((chunk.index, Slice(bytes).range(range)?.to_vec()));
-        }
-        let files = runs.into_iter().map(|(source, rows)| (self.options.recorded(source), rows));
+            Ok(())
+        };
+        planned.chunking.for_each_reference(job, &planned.array, &mut add).await?;
+        planned.copies.chunks(None)?.iter().try_for_each(add)?;
+        let files = runs.into_iter().map(|(source, rows)| (self.options.recorded(&source), rows));
         Ok(Columns { files: files.collect(), ..columns })
     }
 }

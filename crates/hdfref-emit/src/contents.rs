@@ -27,7 +27,7 @@ impl Plan<'_> {
     pub(crate) fn array_documents(&self, planned: &Planned<'_>) -> io::Result<Documents> {
         Ok(keyed(
             &planned.path(),
-            zarr::write::array(&planned.array, &planned.layout, self.version)?,
+            zarr::write::array(&planned.array, &planned.chunking, self.version)?,
         ))
     }
 
@@ -41,11 +41,10 @@ impl Plan<'_> {
         let pieces = self
             .arrays
             .iter()
-            .filter(|planned| !planned.layout.is_copied)
+            .filter(|planned| !planned.chunking.is_copied)
             .flat_map(|planned| &planned.array.pieces);
-        let sources =
-            pieces.flat_map(|piece| piece.chunks.places()).filter_map(|place| place.source());
-        sources
+        pieces
+            .flat_map(|piece| piece.chunks.sources())
             .filter(|source| {
                 pointers.insert(Arc::as_ptr(source)) && locations.insert(&source.location)
             })
@@ -53,19 +52,20 @@ impl Plan<'_> {
             .collect()
     }
 
-    pub(crate) fn block(&self, sidecar: Option<&Arc<Source>>) -> Block {
+    /// The files that chunks lie in and that are no inputs. The block lists them after the inputs.
+    pub(crate) fn other_files(&self) -> Vec<&Arc<Source>> {
         let inputs: HashSet<&str> =
             self.dataset.inputs.iter().map(|input| input.location.as_str()).collect();
-        let others = self
-            .referenced_files()
-            .iter()
-            .chain(sidecar)
-            .filter(|source| !inputs.contains(source.location.as_str()));
+        self.referenced_files().iter().filter(|it| !inputs.contains(it.location.as_str())).collect()
+    }
+
+    pub(crate) fn block(&self, sidecar: Option<&Arc<Source>>) -> Block {
+        let others = self.other_files().into_iter().chain(sidecar);
         let recorded = |source: &Arc<Source>| self.options.recorded(source).into();
         let arrays = self
             .arrays
             .iter()
-            .map(|planned| Node::array(planned.path(), &planned.array, &planned.layout));
+            .map(|planned| Node::array(planned.path(), &planned.array, &planned.chunking));
         let nodes = self.dataset.groups.iter().map(Node::group).chain(arrays).collect();
         Block::new(
             self.dataset.inputs.iter().map(recorded).collect(),
@@ -77,7 +77,7 @@ impl Plan<'_> {
     /// The schemes of the recorded locations, sorted, where a path has the empty one.
     pub fn schemes(&self, sidecar: Option<&Arc<Source>>) -> Vec<String> {
         let scheme = |source: &Arc<Source>| {
-            location::scheme(&self.options.recorded(source).location).unwrap_or_default().to_owned()
+            location::scheme(&self.options.recorded_location(source)).unwrap_or_default().to_owned()
         };
         let schemes: std::collections::BTreeSet<String> =
             self.referenced_files().iter().chain(sidecar).map(scheme).collect();

@@ -1,37 +1,22 @@
-//! Carries out a plan's copies, and keeps them inline or in a sidecar.
-
-use std::io::Write;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+//! The cells of an array that were copied, and where each copy is kept.
 
 use hdfref_core::{Error, Result};
-use hdfref_io::{Job, Stage, io_error};
-use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place, check_decoding, grid};
-
-use crate::lower::Copied;
-use crate::plan::{Plan, Planned, as_skipped, locate};
-use crate::prefixes::Following;
-use crate::refusal;
-
-/// An array's copies go inline up to this many bytes.
-const INLINE_BYTES: u64 = 256 << 10;
-/// Arrays with inline copies that are worked on at once.
-const WINDOW: usize = 256;
+use hdfref_model::{Chunk, Page, PageBuilder, Place};
 
 /// The copied cells of one array.
 #[derive(Debug, Default)]
-pub(crate) struct Copies(Vec<(Vec<u64>, Kept)>);
+pub(crate) struct Copies(pub(crate) Vec<(Vec<u64>, Kept)>);
 
 #[derive(Debug)]
-enum Kept {
+pub(crate) enum Kept {
     Inline(Place, u64),
     Sidecar { offset: u64, length: u64 },
 }
 
 impl Copies {
     /// The cells as chunks, once it is known where the `sidecar` lies.
-    pub(crate) fn chunks(&self, sidecar: Option<&Place>) -> Result<Chunks> {
-        let mut builder = ChunksBuilder::default();
+    pub(crate) fn chunks(&self, sidecar: Option<&Place>) -> Result<Page> {
+        let mut builder = PageBuilder::default();
         for (indexes, kept) in &self.0 {
             let (place, offset, length) = match kept {
                 Kept::Inline(place, length) => (place, 0, *length),
@@ -46,130 +31,5 @@ impl Copies {
             });
         }
         builder.finish()
-    }
-}
-
-/// Cells are read one at a time, so this bounds what all of them together make us decode.
-fn check_demand<'p>(arrays: impl Iterator<Item = &'p Planned<'p>>, job: Job<'_>) -> Result<()> {
-    let arrays: Vec<_> = arrays.collect();
-    let pieces = || arrays.iter().flat_map(|planned| &planned.array.pieces);
-    let (mut decoded, mut wanted) = (0u64, 0u64);
-    for piece in pieces().filter(|piece| piece.values.is_none()) {
-        let unfiltered = piece.encoding.unfiltered_size(piece.chunks.len());
-        let logical = grid::byte_count(&piece.shape, piece.encoding.element_size());
-        decoded = decoded.saturating_add(unfiltered);
-        wanted = wanted.saturating_add(logical.unwrap_or(u64::MAX).min(unfiltered));
-    }
-    check_decoding(pieces(), decoded, wanted, job.limits)
-}
-
-/// Where the large copies of all arrays go, one after another.
-struct Sidecar<'w> {
-    out: &'w mut (dyn Write + Send),
-    length: u64,
-}
-
-impl Sidecar<'_> {
-    fn append(&mut self, bytes: &[u8]) -> Result<Kept> {
-        self.out.write_all(bytes).map_err(|error| io_error(&error))?;
-        let (offset, length) = (self.length, bytes.len() as u64);
-        self.length = offset.saturating_add(length);
-        Ok(Kept::Sidecar { offset, length })
-    }
-}
-
-impl Plan<'_> {
-    /// Whether [`Plan::copy`] will write to its sidecar.
-    pub fn needs_sidecar(&self) -> bool {
-        self.arrays.iter().any(|planned| self.goes_to_sidecar(planned))
-    }
-
-    fn goes_to_sidecar(&self, planned: &Planned<'_>) -> bool {
-        self.sidecar && planned.capped_bytes(false) > INLINE_BYTES
-    }
-
-    /// Reads and encodes all that cannot be referenced. Gives the bytes that count against the cap.
-    pub async fn copy(&mut self, job: Job<'_>, sidecar: &mut (dyn Write + Send)) -> Result<u64> {
-        let store = Following { store: job.store, prefixes: &self.options.prefixes };
-        let job = Job { store: &store, ..job };
-        let sidecar = Mutex::new(Sidecar { out: sidecar, length: 0 });
-        let (capped, done) = (AtomicU64::new(0), AtomicU64::new(0));
-        let copying = || {
-            self.arrays
-                .iter()
-                .enumerate()
-                .filter(|(_, planned)| planned.layout.cost.cause.is_some())
-        };
-        check_demand(copying().map(|(_, planned)| planned), job)?;
-        let total = copying().count() as u64;
-        let (large, small): (Vec<_>, Vec<_>) =
-            copying().partition(|(_, planned)| self.goes_to_sidecar(planned));
-
-        let copy_one = async |index: usize, planned: &Planned<'_>| {
-            let outcome = self.copy_array(job, planned, &sidecar, &capped).await;
-            job.monitor.progress(
-                Stage::Copy,
-                done.fetch_add(1, Ordering::Relaxed).saturating_add(1),
-                total,
-            );
-            match outcome
-                .map_err(|error| locate(error, self.dataset, planned.group, &planned.array))
-            {
-                Ok(copies) => Ok((index, Ok(copies))),
-                Err(error) => Ok((index, Err(as_skipped(error)?))),
-            }
-        };
-        let walks: Vec<_> =
-            small.into_iter().map(|(index, planned)| copy_one(index, planned)).collect();
-        let mut outcomes = job.workers.try_join(WINDOW, walks).await?;
-        // One array after another, so that the sidecar is the same on every run.
-        for (index, planned) in large {
-            outcomes.push(copy_one(index, planned).await?);
-        }
-
-        outcomes.sort_unstable_by_key(|(index, _)| std::cmp::Reverse(*index));
-        for (index, outcome) in outcomes {
-            match (outcome, self.arrays.get_mut(index)) {
-                (Ok(copies), Some(planned)) => planned.copies = copies,
-                (Err(skipped), Some(_)) => {
-                    self.arrays.remove(index);
-                    self.referenced.take();
-                    self.skipped.push(skipped);
-                }
-                (_, None) => {}
-            }
-        }
-        if !self.skipped.is_empty() && !self.options.skip_unsupported {
-            return Err(refusal::unsupported(&self.skipped));
-        }
-        Ok(capped.into_inner())
-    }
-
-    async fn copy_array(
-        &self,
-        job: Job<'_>,
-        planned: &Planned<'_>,
-        sidecar: &Mutex<Sidecar<'_>>,
-        capped: &AtomicU64,
-    ) -> Result<Copies> {
-        let mut copies = Copies::default();
-        let to_sidecar = self.goes_to_sidecar(planned);
-        let keep = |Copied { indexes, bytes }| {
-            let length = bytes.len() as u64;
-            let counted = if planned.layout.is_inlined { 0 } else { length };
-            if capped.fetch_add(counted, Ordering::Relaxed).saturating_add(counted)
-                > self.options.max_copy
-            {
-                return Err(refusal::outgrown(self.options.max_copy));
-            }
-            let kept = match to_sidecar {
-                true => sidecar.lock().unwrap_or_else(PoisonError::into_inner).append(&bytes)?,
-                false => Kept::Inline(Place::Memory(Arc::new(bytes)), length),
-            };
-            copies.0.push((indexes, kept));
-            Ok(())
-        };
-        planned.layout.copy(job, &planned.array, keep).await?;
-        Ok(copies)
     }
 }

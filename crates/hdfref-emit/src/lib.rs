@@ -9,21 +9,21 @@ mod block;
 mod columns;
 mod contents;
 mod copies;
+mod copying;
 pub mod json;
 mod load;
-pub mod lower;
 mod options;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod plan;
+mod planning;
 mod prefixes;
 mod refusal;
 mod zarr;
 
 pub use columns::Columns;
-pub use load::{Loaded, Locator};
-pub use options::{Format, Options};
-pub use plan::{Plan, as_skipped, locate};
-pub use refusal::unsupported;
+pub use load::{Loaded, Origin};
+pub use options::Options;
+pub use plan::{Abilities, Plan};
+pub use prefixes::place_digest;
 pub use zarr::Version;
-pub use zarr::dtype::with_type_as_axes;

@@ -3,31 +3,17 @@
 use std::sync::Arc;
 
 use hdfref_core::{Error, Result, Setting, message};
+use hdfref_io::Original;
 use hdfref_model::Source;
 
-use crate::prefixes::{moved, replaced};
-
+use crate::prefixes::{moved, place_digest, replaced};
 use crate::zarr::Version;
-
-/// How references are stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    /// One kerchunk JSON file.
-    #[default]
-    Json,
-    /// A kerchunk Parquet folder. It holds Zarr version 2 only, and every copy inline.
-    Parquet,
-}
 
 /// The choices in writing a reference set.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// How the references are stored.
-    pub format: Format,
     /// The Zarr version. Without it: 2, unless 3 copies much less.
     pub zarr: Option<Version>,
-    /// Whether grids stay regular in version 3 too, for readers that have no others.
-    pub regular: bool,
     /// Arrays smaller than this many bytes in each of their files are inlined.
     pub inline_below: u64,
     /// The most bytes that may be copied.
@@ -41,9 +27,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            format: Format::Json,
             zarr: None,
-            regular: false,
             inline_below: 1 << 10,
             max_copy: 256 << 20,
             skip_unsupported: false,
@@ -53,12 +37,20 @@ impl Default for Options {
 }
 
 impl Options {
-    /// `source` as the set records it. Of a file elsewhere, only the size is known.
+    /// The location of `source` as the set records it.
+    pub fn recorded_location(&self, source: &Source) -> String {
+        replaced(&self.prefixes, &source.location).unwrap_or_else(|| source.location.clone())
+    }
+
+    /// `source` as the set records it. Of its copy elsewhere, only the size and content are known.
     pub(crate) fn recorded(&self, source: &Source) -> Source {
-        match replaced(&self.prefixes, &source.location) {
-            Some(location) => Source { location, size: source.size, modified: None, etag: None },
-            None => source.clone(),
-        }
+        let Some(location) = replaced(&self.prefixes, &source.location) else {
+            return source.clone();
+        };
+        let Source { modified, etag, original, .. } = source.clone();
+        let here = || Original { place: place_digest(&source.location), modified, etag };
+        let original = Some(original.unwrap_or_else(here));
+        Source { location, modified: None, etag: None, original, ..source.clone() }
     }
 
     /// Fails if a prefix applies to none of `sources`, which is most likely a typing error.

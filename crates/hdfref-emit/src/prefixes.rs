@@ -6,6 +6,7 @@ use std::task::{Poll, ready};
 use hdfref_core::{ErrorKind, Result};
 use hdfref_io::{Opened, Store, location};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use twox_hash::XxHash3_64;
 
 /// Opens a file at its new place once it is gone from its old one.
 pub(crate) struct Following<'a> {
@@ -13,19 +14,38 @@ pub(crate) struct Following<'a> {
     pub(crate) prefixes: &'a [(String, String)],
 }
 
-impl Store for Following<'_> {
-    fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
-        self.store.open(location)
-    }
+type Opening<'a> = Poll<Result<Arc<dyn Opened + 'a>>>;
 
-    fn open_indexed(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
-        let opened = ready!(self.store.open_indexed(location));
+impl Following<'_> {
+    fn follow<'s>(&'s self, location: &str, open: impl Fn(&str) -> Opening<'s>) -> Opening<'s> {
+        let opened = ready!(open(location));
         let is_gone = opened.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
         match replaced(self.prefixes, location).filter(|_| is_gone) {
-            Some(new) => self.store.open_indexed(&new),
+            Some(new) => open(&new),
             None => Poll::Ready(opened),
         }
     }
+}
+
+impl Store for Following<'_> {
+    fn open(&self, location: &str) -> Opening<'_> {
+        self.follow(location, |location| self.store.open(location))
+    }
+
+    fn open_indexed(&self, location: &str) -> Opening<'_> {
+        self.follow(location, |location| self.store.open_indexed(location))
+    }
+
+    fn locate_named(&self, url: &str) -> Result<String> {
+        self.store.locate_named(url)
+    }
+}
+
+/// A digest of where the file at `location` really lies, whatever links lead to it.
+pub fn place_digest(location: &str) -> u64 {
+    let real =
+        (!location::is_remote(location)).then(|| std::fs::canonicalize(location).ok()).flatten();
+    XxHash3_64::oneshot(real.as_ref().and_then(|path| path.to_str()).unwrap_or(location).as_bytes())
 }
 
 /// `location` under the first of `prefixes` that applies.

@@ -1,40 +1,16 @@
 //! The reports of a plan that cannot be carried out.
 
-use hdfref_core::{Error, ErrorKind, Message, Setting, format_size, message};
+use hdfref_core::{Error, ErrorKind, Setting, format_size, message};
 use hdfref_io::location;
-use hdfref_model::{Piece, Skipped};
+use hdfref_lower::{Cause, list, same_filters};
+use hdfref_model::Piece;
 
-use crate::lower::{Cause, same_filters};
 use crate::plan::{Plan, Planned};
-
-/// The lines of one list, past which the rest is only counted.
-const MOST_LINES: usize = 8;
-
-fn list(report: &mut Message, lines: impl ExactSizeIterator<Item = impl Into<Message>>) {
-    let more = lines.len().saturating_sub(MOST_LINES);
-    lines.take(MOST_LINES).for_each(|line| report.push(message!["\n  ", line]));
-    if more > 0 {
-        report.push(format!("\n  and {more} more"));
-    }
-}
-
-/// Names what cannot be expressed.
-pub fn unsupported(skipped: &[Skipped]) -> Error {
-    let mut report = Message::from("the output cannot hold everything:");
-    list(
-        &mut report,
-        skipped.iter().map(|it| message![&it.file, ": ", &it.path, ": ", &it.reason]),
-    );
-    report.push(message!["\npass ", Setting::on("skip_unsupported"), " to leave those out"]);
-    let problem =
-        |it: &Skipped| Error::unsupported(&it.reason).in_file(&it.file).in_object(&it.path);
-    Error::unsupported(report).with_problems(skipped.iter().map(problem).collect())
-}
 
 /// Says what would be copied, why, and the ways out. `in_version_3` is what that would copy.
 pub(crate) fn too_much(plan: &Plan<'_>, in_version_3: Option<u64>) -> Error {
     let (needed, cap) = (plan.copied_bytes(), plan.options.max_copy);
-    let bytes = |planned: &Planned<'_>| planned.capped_bytes(plan.sidecar);
+    let bytes = |planned: &Planned<'_>| planned.capped_bytes(plan.abilities.sidecar);
     let mut arrays: Vec<&Planned<'_>> =
         plan.arrays.iter().filter(|planned| bytes(planned) > 0).collect();
     arrays.sort_by_key(|planned| std::cmp::Reverse(bytes(planned)));
@@ -75,13 +51,13 @@ pub(crate) fn outgrown(cap: u64) -> Error {
     ])
 }
 
-fn why(plan: &Plan<'_>, Planned { array, layout, .. }: &Planned<'_>) -> String {
+fn why(plan: &Plan<'_>, Planned { array, chunking, .. }: &Planned<'_>) -> String {
     let stored = || array.pieces.iter().filter(|piece| !piece.chunks.is_empty());
-    let odd = stored().find(|piece| !layout.accepts(&piece.encoding)).or_else(|| stored().next());
+    let odd = stored().find(|piece| !chunking.accepts(&piece.encoding)).or_else(|| stored().next());
     let source = odd.and_then(Piece::source).or(plan.dataset.inputs.first());
     let file = source.map_or("its file", |source| &source.location);
     let encoding = odd.map(describe).unwrap_or_default();
-    match layout.cost.cause.map(|(_, cause)| cause) {
+    match chunking.cost.cause.map(|(_, cause)| cause) {
         Some(Cause::Fill) => format!(
             "its unwritten chunks in {file} hold a value that Zarr's readers would not give"
         ),
@@ -90,7 +66,7 @@ fn why(plan: &Plan<'_>, Planned { array, layout, .. }: &Planned<'_>) -> String {
         }
         Some(Cause::Misaligned) => format!(
             "the chunks of its files do not line up on one grid of {:?}, as with {file}",
-            layout.grid.cell_shape()
+            chunking.grid.cell_shape()
         ),
         Some(Cause::OtherEncoding) => format!("{file} stores it as {encoding}, unlike the result"),
         Some(Cause::NoCodec) => {

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
-use hdfref_codec::{Decoder, Encoder, Filter, id};
+use hdfref_codec::{Codec, Decoder, Encoder, Filter};
 use hdfref_core::{Limits, Result};
-use hdfref_emit::{Locator, Options, Plan, Version};
+use hdfref_emit::{Abilities, Options, Origin, Plan, Version, json};
 use hdfref_io::{Job, Sources, Workers};
 use hdfref_model::{
-    Array, ByteOrder, Chunk, ChunksBuilder, Dataset, Encoding, Group, Number, Piece, Place, Scalar,
+    Array, ByteOrder, Chunk, Dataset, Encoding, Group, Number, PageBuilder, Piece, Place, Scalar,
     Source, Span, Values, read_all, read_region,
 };
 use proptest::collection::vec;
@@ -108,10 +108,11 @@ fn build(Case { axis, width, pieces }: &Case) -> (Array, Vec<u8>, Vec<i32>) {
         let numbers = |values: Vec<i32>| {
             Values::numbers(number, values.into_iter().map(|it| Scalar::Int(it.into()))).unwrap()
         };
-        let filters = Vec::from_iter(storage.deflated.then(|| Filter::new(id::DEFLATE, vec![1])));
+        let filters =
+            Vec::from_iter(storage.deflated.then(|| Filter::new(Codec::Deflate, vec![1])));
         let (stored, chunk) =
             (oriented(storage.skip + storage.length, *width), storage.chunk_shape);
-        let mut chunks = ChunksBuilder::default();
+        let mut chunks = PageBuilder::default();
         for (index, position) in
             (0..).zip(pairs([0, 1].map(|axis| stored[axis].div_ceil(chunk[axis]))))
         {
@@ -151,7 +152,7 @@ fn build(Case { axis, width, pieces }: &Case) -> (Array, Vec<u8>, Vec<i32>) {
             filters,
             ..Encoding::plain(numbers(vec![UNWRITTEN]).reshaped(Vec::new()), &chunk)
         };
-        let whole = Piece::new(stored.into(), Arc::new(encoding), chunks.finish().unwrap());
+        let whole = Piece::new(stored.into(), Arc::new(encoding), chunks.finish().unwrap().into());
         built.push(
             whole.slice(*axis, storage.skip..stored[*axis]).unwrap().at(oriented(start, 0).into()),
         );
@@ -207,7 +208,7 @@ fn read_as_zarr(set: &Value, file: &[u8], version: Version) -> Vec<i32> {
         }
     };
     let codecs = metadata[if is_v2 { "filters" } else { "codecs" }].to_string();
-    let filters = [("shuffle", id::SHUFFLE), ("zlib", id::DEFLATE)]
+    let filters = [("shuffle", Codec::Shuffle), ("zlib", Codec::Deflate)]
         .into_iter()
         .filter(|(name, _)| codecs.contains(name));
     let filters: Vec<Filter> = filters.map(|(_, id)| Filter::new(id, vec![4])).collect();
@@ -260,18 +261,17 @@ proptest! {
     fn references_hold_the_original_and_load_again(case in case(), version in prop_oneof![Just(Version::V2), Just(Version::V3)]) {
         let (array, file, expected) = build(&case);
         let dataset = Dataset { groups: vec![Group { path: "/".into(), arrays: vec![array], ..Group::default() }], ..Dataset::default() };
-        prop_assert_eq!(&Dataset::from_snapshot(&dataset.to_snapshot()?)?, &dataset);
         let options = Options { zarr: Some(version), inline_below: 0, ..Options::default() };
         let mut json = Vec::new();
         run(&file, async |job| {
-            let mut plan = Plan::new(job, &dataset, &options, false)?;
+            let mut plan = Plan::new(job, &dataset, &options, Abilities { sidecar: false, ..json::ABILITIES }).await?;
             plan.copy(job, &mut std::io::sink()).await?;
-            plan.write_json(job.workers, &mut json, None)
+            plan.write_json(job, &mut json, None).await
         });
         prop_assert_eq!(&read_as_zarr(&serde_json::from_slice(&json)?, &file, version), &expected);
 
         let loaded = run(&file, async |job| {
-            let loaded = hdfref_emit::json::read(job, &json, Locator { set: "set.json", locate: &|url| Ok(url.into()) }).await?;
+            let loaded = json::read(job, &json, Origin { location: "/set.json", may_name_local_files: true }).await?;
             read_all(job, loaded.dataset.array("/v").unwrap()).await
         });
         prop_assert_eq!(integers(&loaded.bytes), expected);

@@ -121,7 +121,8 @@ impl Source {
     pub async fn open<'a>(&self, job: Job<'a>) -> Result<Arc<dyn Opened + 'a>> {
         let file = job.open_indexed(&self.location).await.map_err(suggest_moving)?;
         let now = file.stamp();
-        let cause = match (self.likeness(&now), job.referee) {
+        let referee = job.referee.filter(|_| self.fingerprint().is_some());
+        let cause = match (self.likeness(&now), referee) {
             (Likeness::Same, _) => return Ok(file),
             (Likeness::Different(cause), _) => cause,
             (Likeness::Doubtful, None) => "it has another modification time".into(),

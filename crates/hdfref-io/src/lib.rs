@@ -11,6 +11,7 @@ mod blocking;
 mod cache;
 mod expand;
 mod file;
+mod holding;
 mod job;
 pub mod location;
 #[cfg(feature = "mmap")]
@@ -32,6 +33,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blocking::ReadAt;
 use hdfref_core::{Error, ErrorKind};
+pub use holding::Holding;
 pub use job::{Job, Monitor, Referee, Stage};
 #[cfg(feature = "mmap")]
 pub use map::exit_if_a_mapped_file_shrinks;

@@ -215,6 +215,10 @@ impl Store for Session<'_> {
     fn open_indexed(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
         self.find(location, true)
     }
+
+    fn locate_named(&self, url: &str) -> Result<String> {
+        self.sources.locate(url)
+    }
 }
 
 struct Handle<'s> {

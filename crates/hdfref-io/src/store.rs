@@ -32,4 +32,12 @@ pub trait Store: Sync {
     fn open_indexed(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
         self.open(location)
     }
+
+    /// The location of the path or URL by which a reference set names a file.
+    ///
+    /// # Errors
+    /// If it is a relative path, and the working directory is gone.
+    fn locate_named(&self, url: &str) -> Result<String> {
+        crate::location::absolute(url)
+    }
 }

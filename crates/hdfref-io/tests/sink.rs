@@ -1,5 +1,5 @@
 //! What every sink promises, and what a folder on disk adds.
-#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+#![cfg(test)]
 
 use std::fs;
 

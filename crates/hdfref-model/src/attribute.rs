@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Scalar, Values};
 
 /// One attribute. An empty dataspace has the shape `[0]`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Attribute {
     /// Its name.
     pub name: String,
@@ -16,7 +14,7 @@ pub struct Attribute {
 }
 
 /// Attributes in their stored order. Clones share them until one is changed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attributes(Arc<Vec<Attribute>>);
 
 impl Attributes {

@@ -1,20 +1,18 @@
 //! Changes how values are written without changing what they are.
 
 use hdfref_core::{Error, ErrorKind, Result};
-use serde::{Deserialize, Serialize};
 
 use crate::values::does_not_fit;
 use crate::{ByteOrder, DataType, Element, Number, Scalar, Values};
 
 /// Turns one file's stored numbers into those of an array that it shares with other files.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Recode {
     /// Whether stored integers are read without a sign, as `_Unsigned` asks.
     pub unsigned: bool,
     /// Stored values that mean "missing", as read. NaN always does.
     pub missing: Vec<Scalar>,
     /// The least and the greatest stored value that is not missing.
-    #[serde(skip)]
     pub valid: [Option<Scalar>; 2],
     /// The factor and then the addend. Without them a value is kept exactly.
     ///

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use hdfref_core::{Error, Message, Result, Spelling};
-use serde::{Deserialize, Serialize};
+use hdfref_core::{Error, Message, Result};
+use hdfref_io::Job;
 
 use crate::{Attributes, DataType, Piece, Source, Values, grid};
 
 /// A tree of groups whose arrays lie in other files.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Dataset {
     /// The root, then the other groups, each after its parent.
     pub groups: Vec<Group>,
@@ -35,8 +35,30 @@ impl Dataset {
         self.groups.iter().flat_map(|group| group.arrays.iter().map(move |array| (group, array)))
     }
 
+    /// Every piece of every array.
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.arrays().flat_map(|(_, array)| &array.pieces)
+    }
+
+    /// Its inputs and every file that a chunk lies in, perhaps more than once each.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.inputs.iter().chain(self.pieces().flat_map(|piece| piece.chunks.sources()))
+    }
+
+    /// Makes the outlines of all its manifests exact, as writing needs them.
+    ///
+    /// # Errors
+    /// If a page cannot be loaded.
+    pub async fn settle(&mut self, job: Job<'_>) -> Result<()> {
+        let unsettled = Vec::from_iter(self.pieces_mut().filter(|it| !it.chunks.is_settled()));
+        for piece in unsettled {
+            Box::pin(piece.chunks.settle(job)).await?;
+        }
+        Ok(())
+    }
+
     /// Every piece of every array, to change.
-    pub(crate) fn pieces_mut(&mut self) -> impl Iterator<Item = &mut Piece> {
+    pub fn pieces_mut(&mut self) -> impl Iterator<Item = &mut Piece> {
         self.groups
             .iter_mut()
             .flat_map(|group| &mut group.arrays)
@@ -45,27 +67,18 @@ impl Dataset {
 }
 
 /// An object that was left out, and why.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
     /// The file that holds it.
     pub file: String,
     /// Its path in that file.
     pub path: String,
     /// The cause, and any way out.
-    #[serde(serialize_with = "spell", deserialize_with = "unspell")]
     pub reason: Message,
 }
 
-fn spell<S: serde::Serializer>(reason: &Message, out: S) -> Result<S::Ok, S::Error> {
-    reason.spelled(Spelling::Python).serialize(out)
-}
-
-fn unspell<'d, D: serde::Deserializer<'d>>(text: D) -> Result<Message, D::Error> {
-    String::deserialize(text).map(Message::from)
-}
-
 /// A group, without those below it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Group {
     /// `/` for the root, else like `/a/b`.
     pub path: String,
@@ -96,7 +109,7 @@ impl Group {
 }
 
 /// A named axis.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dimension {
     /// Its name.
     pub name: String,
@@ -107,7 +120,7 @@ pub struct Dimension {
 }
 
 /// A variable.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Array {
     /// Its name within its group.
     pub name: String,

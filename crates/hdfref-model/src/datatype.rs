@@ -2,15 +2,13 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{ByteOrder, Number};
 
 /// How one decoded element lies in memory. Every element has a fixed size.
 ///
 /// A [`String`](Self::String) or [`Sequence`](Self::Sequence) is a slot of two little-endian
 /// `u64`s, an offset and a length in bytes, into the heap of its [`Values`](crate::Values).
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum DataType {
     /// An integer or a float.
     Number(Number),
@@ -50,7 +48,7 @@ pub enum DataType {
 }
 
 /// One member of a record.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
     /// Its name.
     pub name: String,

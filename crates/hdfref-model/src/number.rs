@@ -5,10 +5,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use half::f16;
-use serde::{Deserialize, Serialize};
 
 /// Which end of a number comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ByteOrder {
     /// Least significant byte first.
     Little,
@@ -22,7 +21,7 @@ impl ByteOrder {
 }
 
 /// What the bits of a [`Number`] stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NumberKind {
     /// Two's complement, of 1, 2, 4 or 8 bytes.
     Signed,
@@ -33,7 +32,7 @@ pub enum NumberKind {
 }
 
 /// A numeric type that uses all its bits in the usual way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     kind: NumberKind,
     size: u8,
@@ -185,7 +184,7 @@ impl fmt::Display for Number {
 }
 
 /// Any value of any [`Number`], exactly. `==` compares bits; [`Scalar::same_as`] compares values.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub enum Scalar {
     /// A whole number.
     Int(i128),

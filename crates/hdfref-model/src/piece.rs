@@ -5,27 +5,25 @@ use std::sync::Arc;
 
 use hdfref_codec::Filter;
 use hdfref_core::{Error, Result};
-use hdfref_io::Job;
-use serde::{Deserialize, Serialize};
 
-use crate::foreign::Foreign;
-use crate::{Chunk, Chunks, ChunksBuilder, DataType, Recode, Source, Span, Values, grid};
+use crate::manifest::Regrid;
+use crate::{Converter, DataType, Manifest, Recode, Source, Span, Values, grid};
 
 /// How the elements of an unfiltered chunk are written.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Elements {
     /// Just as the encoding's type says.
     Plain,
     /// As [`vlen_utf8`](crate::vlen_utf8) strings.
     VlenUtf8,
     /// In a form that takes converting.
-    Foreign(Arc<Foreign>),
+    Converted(Arc<dyn Converter>),
     /// Not at all: there are no chunks, only [`Piece::values`].
     Computed,
 }
 
 /// Everything it takes to turn a piece's chunks into values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Encoding {
     /// The type of decoded elements, before `recodes`.
     pub dtype: DataType,
@@ -67,15 +65,15 @@ impl Encoding {
     /// Bytes of one element in a decoded chunk.
     pub fn element_size(&self) -> usize {
         match &self.elements {
-            Elements::Foreign(foreign) => foreign.stored_size(),
+            Elements::Converted(converter) => converter.stored_size(),
             _ => self.dtype.size(),
         }
     }
 
     /// The bytes that come out of the filters for `chunks` chunks, saturating.
-    pub fn unfiltered_size(&self, chunks: usize) -> u64 {
+    pub fn unfiltered_size(&self, chunks: u64) -> u64 {
         let each = grid::byte_count(&self.chunk_shape, self.element_size()).unwrap_or(u64::MAX);
-        if self.filters.is_empty() { 0 } else { each.saturating_mul(chunks as u64) }
+        if self.filters.is_empty() { 0 } else { each.saturating_mul(chunks) }
     }
 
     /// Decoded `values` as an array of `dtype` holds them.
@@ -85,7 +83,7 @@ impl Encoding {
 }
 
 /// A box of an array. Its chunks form a regular grid of their own, which just covers it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
     /// Where its first element lies in the array.
     pub origin: Vec<u64>,
@@ -96,14 +94,14 @@ pub struct Piece {
     /// How its chunks decode.
     pub encoding: Arc<Encoding>,
     /// Where they lie.
-    pub chunks: Chunks,
+    pub chunks: Manifest,
     /// All its elements, of the encoding's type, if they are in memory. Reads then use these.
     pub values: Option<Arc<Values>>,
 }
 
 impl Piece {
     /// A piece at the origin.
-    pub fn new(shape: Vec<u64>, encoding: Arc<Encoding>, chunks: Chunks) -> Self {
+    pub fn new(shape: Vec<u64>, encoding: Arc<Encoding>, chunks: Manifest) -> Self {
         Self {
             origin: vec![0; shape.len()],
             shape,
@@ -117,7 +115,7 @@ impl Piece {
     /// A piece at the origin that holds `fill` everywhere.
     pub fn filled(shape: Vec<u64>, fill: Values) -> Self {
         let encoding = Encoding::plain(fill, &shape);
-        Self::new(shape, Arc::new(encoding), Chunks::default())
+        Self::new(shape, Arc::new(encoding), Manifest::default())
     }
 
     /// A piece at the origin that lies in no file.
@@ -125,7 +123,7 @@ impl Piece {
         let fill = Values::new(values.dtype.clone(), Vec::new(), vec![0; values.dtype.size()]);
         let encoding =
             Encoding { elements: Elements::Computed, ..Encoding::plain(fill, &values.shape) };
-        let piece = Self::new(values.shape.clone(), Arc::new(encoding), Chunks::default());
+        let piece = Self::new(values.shape.clone(), Arc::new(encoding), Manifest::default());
         Self { values: Some(Arc::new(values)), ..piece }
     }
 
@@ -151,15 +149,7 @@ impl Piece {
 
     /// The first file that its chunks lie in.
     pub fn source(&self) -> Option<&Arc<Source>> {
-        self.chunks.places().find_map(|place| place.source())
-    }
-
-    /// Reads its values and keeps them, so that its file need not be opened again.
-    pub async fn keep_in_memory(&mut self, job: Job<'_>) -> Result<()> {
-        if self.values.is_none() {
-            self.values = Some(Arc::new(crate::read::read_decoded(job, self).await?));
-        }
-        Ok(())
+        self.chunks.sources().next()
     }
 
     /// The part within `range`, counted from its own first element, of `axis`. It stays in place.
@@ -187,22 +177,31 @@ impl Piece {
             shape: Span::shape(&selection),
             skip: if skip.iter().any(|skip| *skip > 0) { skip } else { Vec::new() },
             encoding: Arc::clone(&self.encoding),
-            chunks: Chunks::default(),
+            chunks: Manifest::default(),
             values: self
                 .values
                 .as_ref()
                 .map(|values| values.select(&selection).map(Arc::new))
                 .transpose()?,
         };
-        let kept = self
-            .entries_touching(&in_grid)
-            .into_iter()
-            .filter_map(|entry| self.chunks.entry(entry));
-        let moved = |at: &[u64]| {
-            at.iter().zip(&dropped).map(|(at, dropped)| at.saturating_sub(*dropped)).collect()
-        };
-        part.chunks = self.regrid(kept, &part.grid(), moved)?;
+        if !part.shape.contains(&0) {
+            let kept =
+                dropped.iter().zip(part.grid()).map(|(first, count)| Span::new(*first, count));
+            part.chunks = self.chunks.within(&self.grid(), kept.collect())?;
+        }
         Ok(part)
+    }
+
+    /// Lengthens it to `shape`. Its chunks keep their positions, and its values are forgotten.
+    ///
+    /// # Errors
+    /// If the chunks of the new grid cannot be counted.
+    pub fn grow(&mut self, shape: &[u64]) -> Result<()> {
+        let from = self.grid();
+        (self.shape, self.values) = (shape.to_vec(), None);
+        let (kept, axes) = (Span::all(&from), (0..from.len()).collect());
+        self.chunks = self.chunks.regridded(Regrid { from, kept, axes, to: self.grid() })?;
+        Ok(())
     }
 
     /// The piece with a new axis of length 1 before `axis`, placed at index `at` of it.
@@ -230,6 +229,7 @@ impl Piece {
 
     /// Axis `i` of the result is axis `axes[i]` of this piece. No chunk is touched.
     pub fn transposed(&self, axes: &[usize]) -> Result<Self> {
+        let from = self.grid();
         let unchanged: Vec<usize> = (0..axes.len()).collect();
         let stored = self.encoding.axis_order.as_ref().unwrap_or(&unchanged);
         let order: Vec<usize> =
@@ -244,8 +244,11 @@ impl Piece {
             shape: grid::permuted(&self.shape, axes),
             skip: grid::permuted(&self.skip, axes),
             encoding: Arc::new(encoding),
-            chunks: self.regrid(self.chunks.iter(), &grid::permuted(&self.grid(), axes), |at| {
-                grid::permuted(at, axes)
+            chunks: self.chunks.regridded(Regrid {
+                kept: Span::all(&from),
+                axes: axes.into(),
+                to: grid::permuted(&from, axes),
+                from,
             })?,
             values: self
                 .values
@@ -262,67 +265,5 @@ impl Piece {
             ..*span
         };
         selection.iter().enumerate().map(shift).collect()
-    }
-
-    /// The entries of the stored chunks that hold part of a selection made by [`Self::in_grid`].
-    pub(crate) fn entries_touching(&self, selection: &[Span]) -> Vec<usize> {
-        let (grid, chunk_shape) = (self.grid(), &self.encoding.chunk_shape);
-        let counts = self.touched_counts(selection);
-        let touched = grid::element_count(&counts).unwrap_or(u64::MAX);
-        if counts == grid {
-            return (0..self.chunks.len()).collect();
-        }
-        let axes = || selection.iter().zip(chunk_shape);
-        if touched > self.chunks.len() as u64 {
-            let mut cursor = grid::Cursor::new(&grid);
-            let holds = |((span, chunk), at): ((&Span, &u64), &u64)| {
-                span.within(at.saturating_mul(*chunk), *chunk).is_some()
-            };
-            let found = self
-                .chunks
-                .iter()
-                .enumerate()
-                .filter(|(_, chunk)| axes().zip(cursor.seek(chunk.index)).all(holds));
-            return found.map(|(entry, _)| entry).collect();
-        }
-        // Steps longer than a chunk land in a new chunk each; shorter ones miss none.
-        let nth_touched = |((span, chunk), nth): ((&Span, &u64), &u64)| {
-            let step = span.step.max(*chunk);
-            span.start.saturating_add(nth.saturating_mul(step)).checked_div(*chunk).unwrap_or(0)
-        };
-        let mut cursor = grid::Cursor::new(&counts);
-        let index = |nth| grid::linear_index(axes().zip(cursor.seek(nth)).map(nth_touched), &grid);
-        (0..touched).filter_map(index).filter_map(|index| self.chunks.entry_of(index)).collect()
-    }
-
-    /// How many chunks along each axis, stored or not, such a selection touches.
-    pub(crate) fn touched_counts(&self, selection: &[Span]) -> Vec<u64> {
-        let count = |(span, chunk): (&Span, &u64)| {
-            let chunk_of = |index: u64| index.checked_div(*chunk).unwrap_or(0);
-            chunk_of(span.last())
-                .saturating_sub(chunk_of(span.start))
-                .saturating_add(1)
-                .min(span.count)
-        };
-        selection.iter().zip(&self.encoding.chunk_shape).map(count).collect()
-    }
-
-    fn regrid<'a>(
-        &self,
-        chunks: impl Iterator<Item = Chunk<'a>>,
-        to: &[u64],
-        moved: impl Fn(&[u64]) -> Vec<u64>,
-    ) -> Result<Chunks> {
-        let from = self.grid();
-        let mut cursor = grid::Cursor::new(&from);
-        let mut builder = ChunksBuilder::default();
-        for chunk in chunks {
-            let index = grid::linear_index(moved(cursor.seek(chunk.index)), to);
-            builder.push(Chunk {
-                index: index.ok_or_else(|| Error::corrupt("a chunk lies outside its array"))?,
-                ..chunk
-            });
-        }
-        builder.finish()
     }
 }

@@ -4,16 +4,15 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::{Attributes, Dataset, Encoding, Place, Source, Values};
+use crate::{Attributes, Dataset, Encoding, Values};
 
-/// Makes equal attributes, encodings, sources and kept values one allocation, across datasets.
+/// Makes equal attributes, encodings and kept values one allocation, across datasets.
 ///
 /// That bounds the memory of a long series, and lets comparisons stop at the pointer.
 #[derive(Debug, Default)]
 pub struct Sharing {
     attributes: Pool<Attributes>,
     encodings: Pool<Arc<Encoding>>,
-    sources: Pool<Arc<Source>>,
     values: Pool<Arc<Values>>,
 }
 
@@ -26,17 +25,6 @@ impl Sharing {
         }));
         self.encodings.share(dataset.pieces_mut().map(|piece| &mut piece.encoding));
         self.values.share(dataset.pieces_mut().filter_map(|piece| piece.values.as_mut()));
-    }
-
-    /// Also swaps its sources, which a snapshot repeats for each piece.
-    pub(crate) fn apply_with_sources(&self, dataset: &mut Dataset) {
-        self.apply(dataset);
-        self.sources.share(dataset.inputs.iter_mut());
-        let places = dataset.pieces_mut().flat_map(|piece| piece.chunks.places_mut());
-        self.sources.share(places.filter_map(|place| match place {
-            Place::File(source) => Some(source),
-            Place::Memory(_) => None,
-        }));
     }
 }
 

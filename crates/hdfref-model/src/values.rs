@@ -1,13 +1,12 @@
 //! Decoded elements in memory.
 
 use hdfref_core::{Error, ErrorKind, Result};
-use serde::{Deserialize, Serialize};
 
 use crate::copy::{Stride, copy_box};
 use crate::{DataType, Field, Number, Scalar, Span, grid};
 
 /// An array of decoded elements, in C order. `==` compares bytes; see [`Values::same_as`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Values {
     /// The type of each element.
     pub dtype: DataType,
@@ -181,14 +180,19 @@ impl Values {
     }
 }
 
-pub(crate) fn zeroed_bytes(count: u64) -> Result<Vec<u8>> {
+/// `count` zeros.
+///
+/// # Errors
+/// If there is no memory for them.
+pub fn zeroed_bytes(count: u64) -> Result<Vec<u8>> {
     hdfref_io::zeros(count).ok_or_else(|| {
         Error::new(ErrorKind::Limit, format!("{count} bytes do not fit in memory"))
             .with_remedy("read a smaller slice")
     })
 }
 
-pub(crate) fn does_not_fit(value: Scalar, number: Number) -> Error {
+/// The error for a `value` that `number` cannot hold.
+pub fn does_not_fit(value: Scalar, number: Number) -> Error {
     Error::unsupported(format!("{number} cannot hold the value {value} exactly"))
         .with_remedy("use a wider type")
 }

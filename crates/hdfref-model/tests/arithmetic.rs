@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 
-use hdfref_model::{Chunk, ChunksBuilder, Place, Span, grid};
+use hdfref_model::{Chunk, PageBuilder, Place, Span, grid};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -100,9 +100,9 @@ proptest! {
         runs in vec((0..4u64, 0..4u64, any::<bool>(), 0..2usize), 0..6),
     ) {
         let places = [0, 1].map(|byte| Place::Memory(vec![byte].into()));
-        let (mut all, mut expected) = (ChunksBuilder::default(), Vec::new());
+        let (mut all, mut expected) = (PageBuilder::default(), Vec::new());
         for (block, count, masked, place) in runs {
-            let mut part = ChunksBuilder::default();
+            let mut part = PageBuilder::default();
             for index in block * 3..block * 3 + count {
                 let (place, mask) = (&places[place], masked.into());
                 part.push(Chunk { index, place, offset: index * 7, length: 1, mask });

@@ -140,20 +140,22 @@ impl<'a> Writer<'a> {
 
     fn variable(&mut self, variable: &Variable<'_>, data: u64) -> Result<u64> {
         let Variable { array, storage, .. } = variable;
-        let layout = &storage.layout;
-        let fill = storage.has_fill.then(|| self.heap.store(&layout.fill)).transpose()?;
+        let chunking = &storage.chunking;
+        let fill = storage.has_fill.then(|| self.heap.store(&chunking.fill)).transpose()?;
         let mut messages = vec![
             Message::dataspace(&array.shape, &self.maximum_shape(variable)),
-            Message::datatype(&datatype::encode(&layout.dtype)),
+            Message::datatype(&datatype::encode(&chunking.dtype)),
             Message::fill(fill.as_deref(), !storage.is_contiguous),
             match storage.index() {
                 Some(index) => Message::chunked(data, &index.chunk_shape, index.element_size),
-                None => {
-                    Message::contiguous(data, grid::byte_count(&array.shape, layout.dtype.size())?)
-                }
+                None => Message::contiguous(
+                    data,
+                    grid::byte_count(&array.shape, chunking.dtype.size())?,
+                ),
             },
         ];
-        messages.extend((!layout.filters.is_empty()).then(|| Message::pipeline(&layout.filters)));
+        messages
+            .extend((!chunking.filters.is_empty()).then(|| Message::pipeline(&chunking.filters)));
         let mut attributes = self.axis_attributes(variable)?;
         attributes.extend(self.attributes(&variable.attributes)?);
         header::object(&mut self.image, messages, attributes)
@@ -166,7 +168,7 @@ impl<'a> Writer<'a> {
             Dimension { length, .. } if storage.is_contiguous => *length,
             Dimension { length, .. } => chunk.max(*length),
         };
-        dimensions.iter().zip(storage.layout.grid.cell_shape()).map(maximum).collect()
+        dimensions.iter().zip(storage.chunking.grid.cell_shape()).map(maximum).collect()
     }
 
     /// The attributes that tie a variable to its dimensions.

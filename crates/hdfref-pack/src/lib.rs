@@ -10,10 +10,9 @@ mod output;
 mod schema;
 mod storage;
 
-use std::fs::File;
-
 use hdfref_core::Result;
 use hdfref_io::Job;
+use hdfref_io::sink::FileDraft;
 use hdfref_model::{Dataset, Skipped, Source};
 
 use crate::front::Front;
@@ -47,16 +46,19 @@ pub struct Packed {
     pub skipped: Vec<Skipped>,
 }
 
-/// Writes `dataset` into `out`, an empty file that is open for writing.
+/// Writes `dataset` into `out`, an empty draft. Its manifests are settled.
+///
+/// # Errors
+/// Lists what NetCDF cannot hold, or says what could not be read or written.
 pub async fn pack(
     job: Job<'_>,
     dataset: &Dataset,
     options: &Options,
-    out: &File,
+    out: &dyn FileDraft,
 ) -> Result<Packed> {
-    let schema = Schema::new(job, dataset)?;
+    let schema = Schema::new(job, dataset).await?;
     if !schema.skipped.is_empty() && !options.skip_unsupported {
-        return Err(hdfref_emit::unsupported(&schema.skipped));
+        return Err(hdfref_lower::unsupported(&schema.skipped));
     }
     let total =
         |count: fn(&Storage) -> u64| schema.variables.iter().map(|it| count(&it.storage)).sum();

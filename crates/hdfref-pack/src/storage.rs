@@ -1,9 +1,10 @@
 //! Chooses how one variable is stored, keeping as many of its chunks as every reader can decode.
 
-use hdfref_codec::{Filter, id};
+use hdfref_codec::{Codec, Filter};
 use hdfref_core::{Error, Result};
-use hdfref_emit::lower::{Grid, Layout, Target};
-use hdfref_model::{Array, Chunks, DataType, Piece, Values, grid};
+use hdfref_io::Job;
+use hdfref_lower::{Chunking, Grid, Target};
+use hdfref_model::{Array, DataType, Piece, Values, grid};
 
 use crate::hdf5::chunk_index::ChunkIndex;
 use crate::hdf5::message::LARGEST_MESSAGE;
@@ -21,7 +22,7 @@ const MOST_FILTERS: usize = 32;
 
 /// How one variable lies in the file.
 pub(crate) struct Storage {
-    pub(crate) layout: Layout,
+    pub(crate) chunking: Chunking,
     /// Whether the cells of the layout lie end to end as one array, with no index.
     pub(crate) is_contiguous: bool,
     /// Whether the file states the fill value. Without one, unwritten elements are zeros.
@@ -36,21 +37,30 @@ pub(crate) struct Storage {
 
 impl Storage {
     /// The storage of `array` with elements of `dtype`.
-    pub(crate) fn choose(array: &Array, dtype: &DataType, may_grow: bool) -> Result<Self> {
-        let layout = layout(array, dtype)?;
-        if layout.cost.filled_cells > MOST_FILLED_CHUNKS {
+    pub(crate) async fn choose(
+        job: Job<'_>,
+        array: &Array,
+        dtype: &DataType,
+        may_grow: bool,
+    ) -> Result<Self> {
+        let chunking = chunking(job, array, dtype).await?;
+        if chunking.cost.filled_cells > MOST_FILLED_CHUNKS {
             let cause = "its files leave a vast part unwritten, and differ in what that holds";
             return Err(Error::unsupported(cause));
         }
-        let cell_size = grid::byte_count(&layout.grid.cell_shape(), dtype.size())?;
+        let cell_size = grid::byte_count(&chunking.grid.cell_shape(), dtype.size())?;
         let (mut copied, mut longest) = (0, cell_size);
-        layout.for_each_chunk(array, &Chunks::default(), |chunk| {
-            copied += 1;
-            longest = longest.max(chunk.length);
-        })?;
-        let cells = grid::element_count(&layout.grid.counts())?;
-        let mut reencoded = layout.cells_to_copy(array)?.iter().map(|it| it.len() as u64).sum();
-        let is_zero = layout.fill.bytes.iter().all(|byte| *byte == 0);
+        chunking
+            .for_each_reference(job, array, |chunk| {
+                copied += 1;
+                longest = longest.max(chunk.length);
+                Ok(())
+            })
+            .await?;
+        let cells = grid::element_count(&chunking.grid.counts())?;
+        let mut reencoded =
+            chunking.cells_to_copy(job, array).await?.iter().map(|it| it.len() as u64).sum();
+        let is_zero = chunking.fill.bytes.iter().all(|byte| *byte == 0);
         let fits = dtype.size() <= LARGEST_MESSAGE;
         let mut has_fill = !is_zero || (fits && (dtype.is_text() || array.mask().is_some()));
         if has_fill && !fits {
@@ -66,19 +76,19 @@ impl Storage {
         }
 
         let is_contiguous = !may_grow
-            && layout.filters.is_empty()
+            && chunking.filters.is_empty()
             && array.pieces.iter().all(|piece| piece.grid().iter().all(|chunks| *chunks <= 1))
             && cells.checked_mul(cell_size).is_some()
             && match copied + reencoded {
                 0 => true,
                 stored => {
-                    stored == cells && is_cut_in_order(&array.shape, &layout.grid.cell_shape())
+                    stored == cells && is_cut_in_order(&array.shape, &chunking.grid.cell_shape())
                 }
             };
         if !is_contiguous && longest > u32::MAX.into() {
             return Err(Error::unsupported("NetCDF cannot hold a chunk of 4 GiB"));
         }
-        Ok(Self { layout, is_contiguous, has_fill, cell_size, copied, reencoded })
+        Ok(Self { chunking, is_contiguous, has_fill, cell_size, copied, reencoded })
     }
 
     pub(crate) fn chunks(&self) -> u64 {
@@ -86,19 +96,19 @@ impl Storage {
     }
 
     /// The linear indexes of the cells that are encoded again.
-    pub(crate) fn cells_to_reencode(&self, array: &Array) -> Result<Vec<u64>> {
-        if self.reencoded == grid::element_count(&self.layout.grid.counts())? {
+    pub(crate) async fn cells_to_reencode(&self, job: Job<'_>, array: &Array) -> Result<Vec<u64>> {
+        if self.reencoded == grid::element_count(&self.chunking.grid.counts())? {
             return Ok((0..self.reencoded).collect());
         }
-        Ok(self.layout.cells_to_copy(array)?.concat())
+        Ok(self.chunking.cells_to_copy(job, array).await?.concat())
     }
 
     /// The chunk index, unless it is contiguous.
     pub(crate) fn index(&self) -> Option<ChunkIndex> {
         (!self.is_contiguous).then(|| ChunkIndex {
-            chunk_shape: self.layout.grid.cell_shape(),
-            grid: self.layout.grid.counts(),
-            element_size: self.layout.dtype.size(),
+            chunk_shape: self.chunking.grid.cell_shape(),
+            grid: self.chunking.grid.counts(),
+            element_size: self.chunking.dtype.size(),
         })
     }
 
@@ -107,7 +117,7 @@ impl Storage {
     }
 }
 
-fn layout(array: &Array, dtype: &DataType) -> Result<Layout> {
+async fn chunking(job: Job<'_>, array: &Array, dtype: &DataType) -> Result<Chunking> {
     // HDF5 filters neither scalars nor the contents of strings and sequences.
     let is_unfiltered = array.shape.is_empty() || dtype.uses_heap();
     let target = Target {
@@ -120,25 +130,25 @@ fn layout(array: &Array, dtype: &DataType) -> Result<Layout> {
         },
         inline_below: if array.pieces.iter().all(has_many_tiny_chunks) { u64::MAX } else { 0 },
     };
-    let mut layout = Layout::choose(array, fill(array, dtype)?, &target)?;
+    let mut chunking = Chunking::choose(job, array, fill(array, dtype)?, &target).await?;
     if let Some(piece) =
-        array.pieces.first().filter(|_| layout.is_copied && layout.cost.cause.is_none())
+        array.pieces.first().filter(|_| chunking.is_copied && chunking.cost.cause.is_none())
     {
-        keep_settings_of(piece, array, &mut layout);
+        keep_settings_of(piece, array, &mut chunking);
     }
     if is_unfiltered {
-        layout.filters.clear();
+        chunking.filters.clear();
     }
-    layout.filters.iter_mut().for_each(normalise);
-    Ok(layout)
+    chunking.filters.iter_mut().for_each(normalise);
+    Ok(chunking)
 }
 
 /// Whether libhdf5 decodes these without a plug-in, whatever the dataset's type and fill value.
 fn are_built_in(filters: &[Filter]) -> bool {
-    let is_built_in = |filter: &Filter| match filter.id {
-        id::DEFLATE | id::FLETCHER32 => true,
-        id::SHUFFLE => matches!(filter.params.as_slice(), [width] if *width > 0),
-        id::SZIP => filter.params.len() == 4,
+    let is_built_in = |filter: &Filter| match filter.codec {
+        Codec::Deflate | Codec::Fletcher32 => true,
+        Codec::Shuffle => matches!(filter.params.as_slice(), [width] if *width > 0),
+        Codec::Szip => filter.params.len() == 4,
         _ => false,
     };
     filters.len() <= MOST_FILTERS && filters.iter().all(is_built_in)
@@ -146,29 +156,29 @@ fn are_built_in(filters: &[Filter]) -> bool {
 
 /// libhdf5 insists on one level from 0 to 9, even to decode.
 fn normalise(filter: &mut Filter) {
-    match filter.id {
-        id::DEFLATE if !matches!(filter.params.as_slice(), [0..=9]) => filter.params = vec![4],
-        id::FLETCHER32 => filter.params.clear(),
+    match filter.codec {
+        Codec::Deflate if !matches!(filter.params.as_slice(), [0..=9]) => filter.params = vec![4],
+        Codec::Fletcher32 => filter.params.clear(),
         _ => {}
     }
 }
 
 /// A variable without data still has the chunks and filters that its writer chose, to append with.
-fn keep_settings_of(piece: &Piece, array: &Array, layout: &mut Layout) {
+fn keep_settings_of(piece: &Piece, array: &Array, chunking: &mut Chunking) {
     let encoding = &piece.encoding;
-    let size = grid::byte_count(&encoding.chunk_shape, layout.dtype.size());
+    let size = grid::byte_count(&encoding.chunk_shape, chunking.dtype.size());
     if size.is_ok_and(|size| size <= LARGEST_EMPTY_CHUNK) {
-        layout.grid = Grid::regular(&array.shape, &encoding.chunk_shape);
+        chunking.grid = Grid::regular(&array.shape, &encoding.chunk_shape);
     }
     let can_keep =
         |filter: &Filter| filter.can_encode() && are_built_in(std::slice::from_ref(filter));
     if encoding.filters.len() <= MOST_FILTERS && encoding.filters.iter().all(can_keep) {
-        layout.filters.clone_from(&encoding.filters);
+        chunking.filters.clone_from(&encoding.filters);
     }
 }
 
 fn has_many_tiny_chunks(piece: &Piece) -> bool {
-    let (encoding, stored) = (&piece.encoding, piece.chunks.len() as u64);
+    let (encoding, stored) = (&piece.encoding, piece.chunks.len());
     let size = grid::byte_count(&encoding.chunk_shape, encoding.dtype.size());
     encoding.filters.is_empty()
         && size.is_ok_and(|size| size < TINY_CHUNK)
@@ -177,12 +187,12 @@ fn has_many_tiny_chunks(piece: &Piece) -> bool {
 }
 
 fn is_complete(piece: &Piece) -> bool {
-    grid::element_count(&piece.grid()).is_ok_and(|chunks| chunks == piece.chunks.len() as u64)
+    grid::element_count(&piece.grid()).is_ok_and(|chunks| chunks == piece.chunks.len())
 }
 
 /// What unwritten chunks hold. Where the inputs leave that open, later appends get `_FillValue`.
 fn fill(array: &Array, dtype: &DataType) -> Result<Values> {
-    let usual = Layout::usual_fill(array, dtype)?;
+    let usual = Chunking::usual_fill(array, dtype)?;
     let is_open = usual.bytes.iter().all(|byte| *byte == 0) && array.pieces.iter().all(is_complete);
     let mask = array.mask().filter(|_| is_open).and_then(|mask| mask.cast(dtype).ok());
     Ok(mask.unwrap_or(usual))

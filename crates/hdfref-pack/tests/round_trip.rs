@@ -4,12 +4,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hdfref_codec::{Encoder, Filter, id};
+use hdfref_codec::{Codec, Encoder, Filter};
 use hdfref_core::{ErrorKind, Limits, Result};
-use hdfref_io::{Job, Monitor, SourceOptions, Sources, Stage, Workers};
+use hdfref_io::sink::{Condition, MemorySink, Sink};
+use hdfref_io::{Job, Monitor, Sources, Stage, Workers};
 use hdfref_model::{
-    Array, Attribute, Attributes, ByteOrder, Chunk, ChunksBuilder, DataType, Dataset, Dimension,
-    Encoding, Group, Number, Piece, Place, Scalar, Span, Values, grid, read_all,
+    Array, Attribute, Attributes, ByteOrder, Chunk, DataType, Dataset, Dimension, Encoding, Group,
+    Number, PageBuilder, Piece, Place, Scalar, Span, Values, grid, read_all,
 };
 use hdfref_pack::{Options, Packed, pack};
 use hdfref_read::{IndexOptions, index};
@@ -25,23 +26,27 @@ struct Back {
 }
 
 fn round_trip(dataset: &Dataset, monitor: &dyn Monitor) -> Result<Back> {
-    let out = tempfile::NamedTempFile::new().unwrap();
-    let sources = Sources::new(SourceOptions::default());
+    let (sink, sources) = (MemorySink::new("/packed"), Sources::default());
     let session = sources.session();
     let (workers, limits) = (Workers::default(), Limits::default());
     let job = Job { monitor, ..Job::new(&session, &workers, &limits) };
     fn sendable<T: Send>(walk: T) -> T {
         walk
     }
-    let packed =
-        session.block_on(sendable(pack(job, dataset, &Options::default(), out.as_file())))?;
-    let dataset =
-        session.block_on(index(job, out.path().to_str().unwrap(), &IndexOptions::default()))?;
+    let draft = sink.draft_file("out.nc")?;
+    let packed = session.block_on(sendable(pack(job, dataset, &Options::default(), &*draft)))?;
+    draft.publish("out.nc", &Condition::Always)?;
+    let (file, mut sources) =
+        (sink.objects().remove("out.nc").unwrap().to_vec(), Sources::default());
+    sources.mount_bytes("out.nc", file.clone());
+    let session = sources.session();
+    let job = Job::new(&session, &workers, &limits);
+    let dataset = session.block_on(index(job, "out.nc", &IndexOptions::default()))?;
     let values = dataset
         .arrays()
         .map(|(_, array)| session.block_on(read_all(job, array)).unwrap())
         .collect();
-    Ok(Back { packed, file: std::fs::read(out.path()).unwrap(), dataset, values })
+    Ok(Back { packed, file, dataset, values })
 }
 
 fn dataset_of(arrays: Vec<Array>, dimensions: Vec<Dimension>, attributes: Attributes) -> Dataset {
@@ -72,14 +77,15 @@ struct Case {
     /// Each axis' length, its chunk length, and whether it is unlimited.
     axes: Vec<(u64, u64, bool)>,
     axis: usize,
-    filters: Vec<u16>,
+    filters: Vec<Codec>,
     parts: Vec<Part>,
 }
 
 fn case() -> impl Strategy<Value = Case> {
     let big = Number::I32.with_order(ByteOrder::Big);
     let number = prop::sample::select(vec![Number::U8, Number::F32, Number::F64, big]);
-    let filters = prop::sample::subsequence(vec![id::SHUFFLE, id::DEFLATE, id::FLETCHER32], 0..=3);
+    let filters =
+        prop::sample::subsequence(vec![Codec::Shuffle, Codec::Deflate, Codec::Fletcher32], 0..=3);
     let part = (1..9u64, 0..2u64, prop_oneof![Just(0), any::<u64>()], prop::bool::weighted(0.2))
         .prop_map(|(length, fill, holes, has_other_filters)| Part {
             length,
@@ -128,8 +134,8 @@ impl Case {
         let (mut shape, chunk_shape): (Vec<u64>, Vec<u64>) =
             self.axes.iter().map(|axis| (axis.0, axis.1)).unzip();
         shape[self.axis] = part.length;
-        let filter = |id: &u16| match *id {
-            id::FLETCHER32 => Filter::new(*id, Vec::new()),
+        let filter = |id: &Codec| match *id {
+            Codec::Fletcher32 => Filter::new(*id, Vec::new()),
             _ => Filter::new(*id, vec![self.number.size().try_into().unwrap()]),
         };
         let filters = self.filters.iter().skip(part.has_other_filters.into()).map(filter).collect();
@@ -142,7 +148,7 @@ impl Case {
         let padded: Vec<u64> =
             counts.iter().zip(&chunk_shape).map(|(count, chunk)| count * chunk).collect();
         let mut values = encoding.fill.repeated(&padded).unwrap();
-        let (mut chunks, mut cursor) = (ChunksBuilder::default(), grid::Cursor::new(&counts));
+        let (mut chunks, mut cursor) = (PageBuilder::default(), grid::Cursor::new(&counts));
         for index in (0..grid::element_count(&counts).unwrap())
             .filter(|index| part.holes >> (index % 64) & 1 == 0)
         {
@@ -161,7 +167,7 @@ impl Case {
             });
         }
         let values = values.select(&Span::all(&shape)).unwrap();
-        (Piece::new(shape, Arc::new(encoding), chunks.finish().unwrap()), values)
+        (Piece::new(shape, Arc::new(encoding), chunks.finish().unwrap().into()), values)
     }
 }
 
@@ -194,14 +200,14 @@ proptest! {
 
     #[test]
     fn aligned_chunks_keep_their_bytes(mut case in case()) {
-        case.filters.push(id::DEFLATE);
+        case.filters.push(Codec::Deflate);
         for part in &mut case.parts {
             *part = Part { length: part.length * case.axes[case.axis].1, fill: 1, has_other_filters: false, ..*part };
         }
         let (dataset, _) = case.build();
         let back = round_trip(&dataset, &()).unwrap();
         let stored = |dataset: &Dataset| {
-            let chunks = dataset.groups[0].arrays[0].pieces.iter().flat_map(|piece| piece.chunks.iter());
+            let chunks = dataset.groups[0].arrays[0].pieces.iter().flat_map(|piece| piece.chunks.resident().unwrap().iter());
             let bytes = |chunk: Chunk<'_>| match chunk.place {
                 Place::Memory(bytes) => bytes.to_vec(),
                 Place::File(_) => {

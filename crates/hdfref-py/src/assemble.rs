@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hdfref::internal::model::{
-    Array, Attribute, Attributes, Chunk, ChunksBuilder, DataType, Dataset, Dimension, Encoding,
-    Group, Piece, Place, Source, Values, grid, numpy,
+    Array, Attribute, Attributes, Chunk, DataType, Dataset, Dimension, Encoding, Group,
+    PageBuilder, Piece, Place, Source, Values, grid, numpy,
 };
 use hdfref::{Error, Result};
 use hdfref_codec::{Encoder, Filter};
@@ -18,7 +18,7 @@ use crate::run::exception;
 type Pipeline = Vec<(u16, Vec<u32>)>;
 
 fn filters(pipeline: Pipeline) -> Vec<Filter> {
-    pipeline.into_iter().map(|(id, params)| Filter::new(id, params)).collect()
+    pipeline.into_iter().map(|(id, params)| Filter::from_hdf5(id, params, "")).collect()
 }
 
 /// The stored form of the chunk `plain`.
@@ -67,12 +67,12 @@ impl Part {
         let size = Some(self.lengths.iter().sum());
         let place =
             Place::File(Arc::new(Source { location: self.path, size, ..Source::default() }));
-        let (mut chunks, mut offset) = (ChunksBuilder::default(), 0);
+        let (mut chunks, mut offset) = (PageBuilder::default(), 0);
         for (index, length) in (0..).zip(self.lengths) {
             chunks.push(Chunk { index, place: &place, offset, length, mask: 0 });
             offset += length;
         }
-        Ok(Piece::new(self.shape, Arc::clone(encoding), chunks.finish()?).at(self.origin))
+        Ok(Piece::new(self.shape, Arc::clone(encoding), chunks.finish()?.into()).at(self.origin))
     }
 }
 

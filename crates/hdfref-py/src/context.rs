@@ -11,9 +11,9 @@ use std::task::{self, Poll, Waker};
 
 use hdfref::internal::combine::Input;
 use hdfref::internal::core::Limits;
-use hdfref::internal::emit::{self, Format, Plan, Version};
-use hdfref::internal::io::{Job, Sources};
-use hdfref::internal::model::{Source, Span};
+use hdfref::internal::emit::{self, Abilities, Plan, Version};
+use hdfref::internal::io::{Job, Scratch, Sources};
+use hdfref::internal::model::{Dataset, Source, Span};
 use hdfref::internal::{Environment, Gathered, gather, select};
 use hdfref::{
     AccessOptions, CombineOptions, Error, IndexOptions, OpenOptions, PackOptions, ReferenceSet,
@@ -42,6 +42,7 @@ pub(crate) struct Context {
     sources: Sources<'static>,
     batched: HashMap<String, Reader>,
     limits: Limits,
+    scratch: Arc<Scratch>,
     jobs: Option<usize>,
     allow_outside: bool,
 }
@@ -72,7 +73,7 @@ impl Context {
         index: Json<IndexOptions>,
     ) -> PyResult<Vec<Model>> {
         self.run(py, |environment| {
-            let Gathered { inputs, version } = self.gather(environment, &inputs, &index.0)?;
+            let Gathered { inputs, version, .. } = self.gather(environment, &inputs, &index.0)?;
             let model =
                 |Input { name, dataset }| Model { version, ..Model::new(name, dataset.into()) };
             Ok(inputs.into_iter().map(model).collect())
@@ -188,12 +189,14 @@ impl Context {
         regular: bool,
     ) -> PyResult<Table> {
         self.run(py, |environment| {
-            let given = write.0.resolved(Format::Json, None)?;
-            let options = emit::Options { zarr: Some(Version::V3), regular, ..given };
+            let options = emit::Options { zarr: Some(Version::V3), ..write.0.resolved(None)? };
+            let abilities = Abilities { only_version: None, rectilinear: !regular, sidecar: false };
             self.drive(environment, async |job| {
-                let mut plan = Plan::new(job, &model.dataset, &options, false)?;
+                let mut dataset = Dataset::clone(&model.dataset);
+                dataset.settle(job).await?;
+                let mut plan = Plan::new(job, &dataset, &options, abilities).await?;
                 plan.copy(job, &mut io::sink()).await?;
-                Table::new(&plan)
+                Table::new(&plan, plan.columns(job).await?)
             })
         })
     }
@@ -210,7 +213,8 @@ impl Context {
         signed: &[String],
     ) -> Result<Self> {
         let options = OpenOptions::from(access).single_threaded();
-        let Environment { mut sources, limits, allow_outside, .. } = options.environment()?;
+        let Environment { mut sources, limits, scratch, allow_outside, .. } =
+            options.environment()?;
         let (jobs, mut batched) = (options.jobs().map(usize::from), HashMap::new());
         for (location, mount) in mounts {
             match mount {
@@ -224,7 +228,7 @@ impl Context {
         }
         // Locating a URL is what makes its secrets known.
         signed.iter().try_for_each(|url| sources.locate(url).map(drop))?;
-        Ok(Self { sources, batched, limits, jobs, allow_outside })
+        Ok(Self { sources, batched, limits, scratch, jobs, allow_outside })
     }
 
     fn run<T: Send>(
@@ -235,8 +239,15 @@ impl Context {
         let workers = workers(py, self.jobs)?;
         watched(py, |monitor| {
             let (sources, limits) = (self.sources.clone(), self.limits);
-            let allow_outside = self.allow_outside;
-            operation(&Arc::new(Environment { sources, workers, limits, monitor, allow_outside }))
+            let (scratch, allow_outside) = (Arc::clone(&self.scratch), self.allow_outside);
+            operation(&Arc::new(Environment {
+                sources,
+                workers,
+                limits,
+                scratch,
+                monitor,
+                allow_outside,
+            }))
         })
     }
 
@@ -251,7 +262,8 @@ impl Context {
             ready(reader.and_then(|reader| reader.fetch(&ranges)))
         };
         let session = environment.session();
-        let driven = pin!(session.drive(walk(environment.job(&session)), fetch));
+        let driven =
+            pin!(session.drive(walk(environment.for_sets(environment.job(&session))), fetch));
         match driven.poll(&mut task::Context::from_waker(Waker::noop())) {
             Poll::Ready(outcome) => outcome,
             Poll::Pending => Err(Error::invalid("a reader that blocks was left waiting")),
@@ -272,9 +284,9 @@ impl Context {
         // A pattern has to match in some input only, so it is applied to all of them together.
         let is_mixed = locations.len() < given.len();
         let options = if is_mixed { index.unselective() } else { index.clone() };
-        let Gathered { inputs, version } = self
+        let mut gathered = self
             .drive(environment, async |job| gather(environment, job, &locations, &options).await)?;
-        let mut indexed = inputs.into_iter();
+        let mut indexed = std::mem::take(&mut gathered.inputs).into_iter();
         let next = |it: &Given| match it {
             Given::Location(_) => indexed.next(),
             Given::Indexed(model) => Some(model.get().input()),
@@ -284,6 +296,7 @@ impl Context {
             select(&mut inputs, index)?;
         }
         inputs.iter_mut().for_each(|input| index.drop_variables_of(&mut input.dataset));
-        Ok(Gathered { inputs, version })
+        gathered.inputs = inputs;
+        Ok(gathered)
     }
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use hdfref::internal::Environment;
 use hdfref::internal::combine::Input;
-use hdfref::internal::emit::lower::Axis;
-use hdfref::internal::emit::{Version, with_type_as_axes};
+use hdfref::internal::emit::Version;
 use hdfref::internal::io::Job;
-use hdfref::internal::model::{Array, Dataset, Group, Piece, PieceIndex, Span, Values};
-use hdfref::{Error, ReferenceSet, Result};
+use hdfref::internal::lower::Axis;
+use hdfref::internal::model::{
+    Array, Dataset, Group, Piece, PieceIndex, Span, Values, with_type_as_axes,
+};
+use hdfref::internal::{Environment, from_snapshot, to_snapshot};
+use hdfref::{Error, OpenOptions, ReferenceSet, Result};
 use pyo3::prelude::*;
 
 use crate::run::exception;
@@ -31,6 +33,20 @@ struct GroupView {
     attributes: Vec<(String, Encoded)>,
     unlimited: Vec<String>,
     shapes: Vec<(String, Vec<u64>)>,
+}
+
+fn snapshot_of(dataset: &Dataset) -> Result<Vec<u8>> {
+    OpenOptions::new()
+        .single_threaded()
+        .environment()?
+        .run(async |job| to_snapshot(job, dataset).await)
+}
+
+fn restore(snapshot: &[u8]) -> Result<Dataset> {
+    OpenOptions::new()
+        .single_threaded()
+        .environment()?
+        .run(async |job| from_snapshot(job, snapshot).await)
 }
 
 impl Model {
@@ -61,13 +77,13 @@ impl Model {
         zarr: Option<u8>,
         plan: String,
     ) -> PyResult<Self> {
-        let dataset = py.detach(|| Dataset::from_snapshot(snapshot)).map_err(exception)?;
+        let dataset = py.detach(|| restore(snapshot)).map_err(exception)?;
         let version = [Version::V2, Version::V3].into_iter().find(|it| Some(it.number()) == zarr);
         Ok(Self { dataset: dataset.into(), version, name, plan })
     }
 
     fn snapshot(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        py.detach(|| self.dataset.to_snapshot()).map_err(exception)
+        py.detach(|| snapshot_of(&self.dataset)).map_err(exception)
     }
 
     #[getter]
@@ -164,7 +180,7 @@ impl Variable {
 impl Variable {
     #[new]
     fn restore(py: Python<'_>, snapshot: &[u8], path: String) -> PyResult<Self> {
-        let mut dataset = py.detach(|| Dataset::from_snapshot(snapshot)).map_err(exception)?;
+        let mut dataset = py.detach(|| restore(snapshot)).map_err(exception)?;
         let array = dataset.groups.pop().and_then(|mut group| group.arrays.pop());
         let empty = || exception(Error::corrupt("the snapshot holds no array"));
         Ok(Self::new(path, array.ok_or_else(empty)?))
@@ -173,7 +189,7 @@ impl Variable {
     fn snapshot(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
         let take = || {
             let group = Group { arrays: vec![self.array.clone()], ..Group::default() };
-            Dataset { groups: vec![group], ..Dataset::default() }.to_snapshot()
+            snapshot_of(&Dataset { groups: vec![group], ..Dataset::default() })
         };
         py.detach(take).map_err(exception)
     }
@@ -189,7 +205,9 @@ impl Variable {
             type_name: array.type_name.clone(),
             attributes: values::attributes(&array.attributes),
             chunk_shape: first.map(|encoding| encoding.chunk_shape.clone()).unwrap_or_default(),
-            filters: filters.map(|filter| (filter.id, filter.params.clone())).collect(),
+            filters: filters
+                .map(|filter| (filter.hdf5_id().unwrap_or(0), filter.params.clone()))
+                .collect(),
             runs: (0..array.shape.len()).map(|axis| self.runs(axis)).collect(),
         }
     }

@@ -43,10 +43,10 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(plan: &Plan<'_>) -> Result<Self> {
+    pub(crate) fn new(plan: &Plan<'_>, columns: Vec<Columns>) -> Result<Self> {
         Ok(Self {
             documents: plan.documents()?,
-            arrays: plan.columns()?.into_iter().map(ArrayColumns::from).collect(),
+            arrays: columns.into_iter().map(ArrayColumns::from).collect(),
             skipped: plan
                 .skipped()
                 .iter()

@@ -1,10 +1,10 @@
 //! Attributes' values.
 
 use hdfref_core::Result;
-use hdfref_model::foreign::Conversion;
 use hdfref_model::{Element, Values, json};
 use hdfref_parse::internal::{self as parse, Message, ObjectHeader};
 
+use crate::conversion::Conversion;
 use crate::file::{Context, is_local};
 use crate::text;
 
@@ -52,7 +52,7 @@ pub(crate) async fn convert(
     if conversion.rounds() {
         context.note_rounding("an attribute");
     }
-    Box::pin(context.file.home.convert(&context.reader, &conversion, &dtype, shape, stored.data))
+    Box::pin(context.file.shared.convert(&context.reader, &conversion, &dtype, shape, stored.data))
         .await
 }
 

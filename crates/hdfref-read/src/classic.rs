@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Error, Result};
 use hdfref_model::{
-    Array, ByteOrder, Chunk, Chunks, ChunksBuilder, DataType, Encoding, Number, NumberKind, Piece,
+    Array, ByteOrder, Chunk, DataType, Encoding, Manifest, Number, NumberKind, PageBuilder, Piece,
     Place, Span, Values,
 };
 use hdfref_parse::internal::netcdf3::{self, Dimension, Type, Variable};
@@ -70,7 +70,7 @@ impl Classic {
                 *first = 1;
                 let rows =
                     selection.and_then(<[Span]>::first).copied().unwrap_or(Span::new(0, records));
-                let mut chunks = ChunksBuilder::default();
+                let mut chunks = PageBuilder::default();
                 for index in (0..rows.count).map(|row| rows.at(row)) {
                     let offset = variable
                         .begin
@@ -83,10 +83,12 @@ impl Classic {
                         mask: 0,
                     });
                 }
-                chunks.finish()?
+                chunks.into_manifest(None)?
             }
-            _ if records == 0 => Chunks::default(),
-            _ => Chunks::single(place, variable.begin, variable.slab_size.saturating_mul(records)),
+            _ if records == 0 => Manifest::default(),
+            _ => {
+                Manifest::single(place, variable.begin, variable.slab_size.saturating_mul(records))
+            }
         };
         let encoding =
             Encoding::plain(Values::zeroed(dtype(variable.kind), Vec::new())?, &chunk_shape);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use hdfref_core::{Error, Result};
-use hdfref_model::{Chunk, Chunks, ChunksBuilder, Place, Span, grid};
+use hdfref_model::{Chunk, Manifest, ManifestBuilder, PageBuilder, Place, Span, grid};
 use hdfref_parse::internal::{self as parse, ChunkListing, Layout, Stride};
 
 use crate::file::Context;
@@ -22,7 +22,7 @@ pub(crate) async fn list(
     stored: &Stored,
     place: &Place,
     selection: Option<&[Span]>,
-) -> Result<Chunks> {
+) -> Result<Manifest> {
     let stride = |span: &Span| Stride { start: span.start, step: span.step, count: span.count };
     let strides: Option<Vec<_>> = selection.map(|selection| selection.iter().map(stride).collect());
     let listing = ChunkListing::new(&context.reader, &stored.header, strides.as_deref()).await?;
@@ -31,8 +31,8 @@ pub(crate) async fn list(
     }
     let lister = Lister { context, listing: &listing, place, edges: Edges::of(stored) };
     match listing.parts(PART_CHUNKS).as_slice() {
-        [only] => lister.part(only.clone()).await?.finish(),
-        parts => Box::pin(lister.all(parts)).await?.finish(),
+        [only] => lister.part(only.clone()).await?.into_manifest(context.job.scratch),
+        parts => Box::pin(lister.all(parts)).await,
     }
 }
 
@@ -45,35 +45,41 @@ struct Lister<'l> {
 
 /// The parts that are joined so far, and those that finished ahead of their turn.
 #[derive(Default)]
-struct Joined {
-    chunks: ChunksBuilder,
+struct Joined<'a> {
+    chunks: ManifestBuilder<'a>,
     count: usize,
-    early: HashMap<usize, ChunksBuilder>,
+    early: HashMap<usize, PageBuilder>,
 }
 
 impl Lister<'_> {
-    async fn all(&self, parts: &[Range<usize>]) -> Result<ChunksBuilder> {
-        let joined = Mutex::default();
+    async fn all(&self, parts: &[Range<usize>]) -> Result<Manifest> {
+        let chunks = ManifestBuilder::new(self.context.job.scratch);
+        let joined = Mutex::new(Joined { chunks, ..Joined::default() });
         let walks = parts.iter().enumerate().map(|(at, part)| self.join(at, part.clone(), &joined));
         self.context.job.workers.try_join(WINDOW, Vec::from_iter(walks)).await?;
-        Ok(joined.into_inner().unwrap_or_else(PoisonError::into_inner).chunks)
+        joined.into_inner().unwrap_or_else(PoisonError::into_inner).chunks.finish()
     }
 
-    async fn join(&self, number: usize, part: Range<usize>, joined: &Mutex<Joined>) -> Result<()> {
+    async fn join(
+        &self,
+        number: usize,
+        part: Range<usize>,
+        joined: &Mutex<Joined<'_>>,
+    ) -> Result<()> {
         let listed = self.part(part).await?;
         let Joined { chunks, count, early } =
             &mut *joined.lock().unwrap_or_else(PoisonError::into_inner);
         early.insert(number, listed);
         while let Some(next) = early.remove(count) {
-            chunks.append(next);
+            chunks.append(next)?;
             *count = count.saturating_add(1);
         }
         Ok(())
     }
 
-    async fn part(&self, part: Range<usize>) -> Result<ChunksBuilder> {
+    async fn part(&self, part: Range<usize>) -> Result<PageBuilder> {
         self.context.job.check_cancelled()?;
-        let (counts, mut chunks) = (self.listing.grid(), ChunksBuilder::default());
+        let (counts, mut chunks) = (self.listing.grid(), PageBuilder::default());
         let mut add = |chunk: parse::Chunk<'_>| {
             // Positions lie within the grid, whose size fits.
             let axes = chunk.position().iter().zip(counts);

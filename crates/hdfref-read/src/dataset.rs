@@ -5,10 +5,10 @@ use std::sync::Arc;
 use hdfref_codec::Filter;
 use hdfref_core::Result;
 use hdfref_io::Job;
-use hdfref_model::foreign::codec_filters;
 use hdfref_model::{Array, DataType, Span};
 use hdfref_parse::internal::{self as parse, IndexKind, ObjectHeader};
 
+use crate::conversion::codec_filters;
 use crate::file::{Classic, Context, Hdf5};
 use crate::storage::Stored;
 use crate::virtual_dataset::Nesting;
@@ -144,7 +144,7 @@ impl Dataset {
     /// The file that its chunks' offsets count in. An external link may have led to it.
     pub fn source(&self) -> &Arc<hdfref_model::Source> {
         match self.backing() {
-            Backing::Hdf5(file, _) => &file.home.source,
+            Backing::Hdf5(file, _) => &file.shared.source,
             Backing::Classic(file, _) => &file.source,
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hdfref_core::{Error, Locate, Result, fetch};
-use hdfref_model::{Chunks, Encoding, Piece, Place, Source, grid};
+use hdfref_model::{Encoding, Manifest, Piece, Place, Source, grid};
 
 use crate::file::Context;
 use crate::resolve::WORK_FOR_A_FILE;
@@ -48,7 +48,7 @@ pub(crate) async fn pieces(
         }
         bytes.resize(end, 0);
     }
-    let chunks = Chunks::single(Place::Memory(Arc::new(bytes)), 0, size);
+    let chunks = Manifest::single(Place::Memory(Arc::new(bytes)), 0, size);
     Ok(vec![Piece::new(stored.shape.clone(), Arc::new(encoding), chunks)])
 }
 
@@ -84,8 +84,12 @@ fn by_rows(runs: Vec<Run>, whole: &[u64], row_size: u64, encoding: &Encoding) ->
             first_row = first_row.saturating_add(*rows);
         }
         let encoding = Arc::new(Encoding { chunk_shape: shape.clone(), ..encoding.clone() });
-        Piece::new(shape, encoding, Chunks::single(Place::File(run.source), run.offset, run.length))
-            .at(origin)
+        Piece::new(
+            shape,
+            encoding,
+            Manifest::single(Place::File(run.source), run.offset, run.length),
+        )
+        .at(origin)
     };
     runs.into_iter().map(piece).collect()
 }

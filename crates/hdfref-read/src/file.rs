@@ -1,14 +1,13 @@
 //! An open file of either format.
 
 use std::sync::Arc;
-use std::task::Poll;
 
 use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
-use hdfref_io::{Job, Opened, Store, location};
+use hdfref_io::{Job, Opened, location};
 use hdfref_model::Source;
-use hdfref_model::foreign::Home;
 use hdfref_parse::internal::{self as parse, Address, Reader, netcdf3};
 
+use crate::conversion::Hdf5Source;
 use crate::text;
 
 /// How to open a file.
@@ -41,7 +40,7 @@ pub enum File {
 /// An HDF5 file.
 #[derive(Clone, Debug)]
 pub struct Hdf5 {
-    pub(crate) home: Arc<Home>,
+    pub(crate) shared: Arc<Hdf5Source>,
     pub(crate) root: Address,
     version: u8,
     options: OpenOptions,
@@ -71,7 +70,7 @@ impl File {
             parse::Format::Hdf5(superblock) => {
                 let (version, root) = (superblock.version, superblock.root);
                 Self::Hdf5(Hdf5 {
-                    home: Arc::new(Home::new(source, superblock)),
+                    shared: Arc::new(Hdf5Source::new(source, superblock)),
                     root,
                     version,
                     options,
@@ -86,7 +85,7 @@ impl File {
     /// Its location, size and version.
     pub fn source(&self) -> &Arc<Source> {
         match self {
-            Self::Hdf5(file) => &file.home.source,
+            Self::Hdf5(file) => &file.shared.source,
             Self::Classic(file) => &file.source,
         }
     }
@@ -102,16 +101,16 @@ impl File {
 
 impl Hdf5 {
     pub(crate) fn location(&self) -> &str {
-        &self.home.source.location
+        &self.shared.source.location
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.home, &other.home)
+        Arc::ptr_eq(&self.shared, &other.shared)
     }
 
     /// Opens the file for one operation.
     pub(crate) async fn access<'a>(&'a self, job: Job<'a>) -> Result<Access<'a>> {
-        Ok(Access { job, file: self, opened: self.home.source.open(job).await? })
+        Ok(Access { job, file: self, opened: self.shared.source.open(job).await? })
     }
 
     /// Opens a file that this one names, and gives its location.
@@ -180,7 +179,7 @@ pub(crate) struct Access<'a> {
 
 impl Access<'_> {
     pub(crate) async fn context(&self) -> Result<Context<'_>> {
-        let reader = self.file.home.reader(&*self.opened, self.job.limits).await?;
+        let reader = self.file.shared.reader(&*self.opened, self.job.limits).await?;
         Ok(Context { job: self.job, file: self.file, reader })
     }
 
@@ -209,22 +208,6 @@ impl Context<'_> {
 
     pub(crate) fn note_rounding(&self, what: &str) {
         self.note(what, "its floats are wider than 64 bits, and are rounded to float64");
-    }
-}
-
-/// A store that hands out one open file again, instead of opening it anew.
-pub(crate) struct Holding<'a> {
-    pub(crate) location: &'a str,
-    pub(crate) opened: Arc<dyn Opened + 'a>,
-    pub(crate) others: &'a dyn Store,
-}
-
-impl Store for Holding<'_> {
-    fn open(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
-        if location == self.location {
-            return Poll::Ready(Ok(Arc::clone(&self.opened)));
-        }
-        self.others.open(location)
     }
 }
 

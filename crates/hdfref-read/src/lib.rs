@@ -10,6 +10,7 @@ mod attribute;
 mod chunks;
 mod classic;
 mod columns;
+mod conversion;
 mod dataset;
 mod external;
 mod file;
@@ -21,9 +22,10 @@ mod virtual_dataset;
 
 pub use attribute::{Attribute, dimension_names};
 pub use chunks::{Chunk, ChunkBatch, ChunkStream};
+pub use conversion::{Hdf5Converter, StoredConversion};
 pub use dataset::{Dataset, Layout};
 pub use file::{File, Format, OpenOptions};
-pub use hdfref_parse::internal::IndexKind;
+pub use hdfref_parse::internal::{IndexKind, has_hdf5_signature, is_netcdf3, unknown_format};
 pub use index::{IndexOptions, index};
 pub use object::{Entry, Kind, Link, LinkKind, Object};
 

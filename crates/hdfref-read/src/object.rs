@@ -5,11 +5,11 @@ use std::sync::Arc;
 use hdfref_core::{Error, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::DataType;
-use hdfref_model::foreign::Conversion;
 use hdfref_parse::ObjectKind;
 use hdfref_parse::internal::{self as parse, Address, Datatype, MessageKind, ObjectHeader, Target};
 
 use crate::attribute::{self, Attribute};
+use crate::conversion::Conversion;
 use crate::dataset::Dataset;
 use crate::file::{Classic, Context, File, is_local};
 use crate::resolve::{Node, no_such_object, resolve};
@@ -259,7 +259,7 @@ impl Object {
         let context = access.context().await?;
         let found = parse::walk(&context.reader, node.address, &self.path).await?;
         if node.address == node.file.root && *self.path == *b"/" {
-            node.file.home.learn_paths(&found);
+            node.file.shared.learn_paths(&found);
         }
         let complete = |found| Entry::complete(&context, found, with_attributes);
         let entries = job.workers.try_join(WINDOW, found.into_iter().map(complete)).await?;

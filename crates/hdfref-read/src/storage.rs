@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use hdfref_core::{Limits, Result};
-use hdfref_model::foreign::{Conversion, Foreign, codec_filters};
-use hdfref_model::{Array, Chunks, DataType, Elements, Encoding, Piece, Place, Span, Values};
+use hdfref_model::{Array, DataType, Elements, Encoding, Manifest, Piece, Place, Span, Values};
 use hdfref_parse::internal::{Address, DatasetHeader, Layout, ObjectHeader};
 
+use crate::conversion::{Conversion, Hdf5Converter, codec_filters};
 use crate::file::Context;
 use crate::virtual_dataset::{self, Nesting};
 use crate::{columns, external};
@@ -60,20 +60,20 @@ impl Stored {
     ) -> Result<Array> {
         let encoding = self.encoding(context, path).await?;
         let (dtype, shape) = (encoding.dtype.clone(), self.shape.clone());
-        let file = || Place::File(Arc::clone(&context.file.home.source));
+        let file = || Place::File(Arc::clone(&context.file.shared.source));
         let one = |encoding, chunks| vec![Piece::new(shape.clone(), Arc::new(encoding), chunks)];
         let pieces = match &self.header.layout {
-            _ if shape.contains(&0) => one(encoding, Chunks::default()),
+            _ if shape.contains(&0) => one(encoding, Manifest::default()),
             _ if !self.header.external.is_empty() => {
                 Box::pin(external::pieces(context, self, path, encoding)).await?
             }
             Layout::Compact(data) => one(
                 encoding,
-                Chunks::single(Place::Memory(Arc::new(data.clone())), 0, self.header.size()?),
+                Manifest::single(Place::Memory(Arc::new(data.clone())), 0, self.header.size()?),
             ),
-            Layout::Contiguous { address: None, .. } => one(encoding, Chunks::default()),
+            Layout::Contiguous { address: None, .. } => one(encoding, Manifest::default()),
             Layout::Contiguous { address: Some(address), .. } => {
-                one(encoding, Chunks::single(file(), address.0, self.header.size()?))
+                one(encoding, Manifest::single(file(), address.0, self.header.size()?))
             }
             Layout::Chunked(_) => {
                 one(encoding, columns::list(context, self, &file(), selection).await?)
@@ -89,7 +89,7 @@ impl Stored {
 
     async fn encoding(&self, context: &Context<'_>, path: &str) -> Result<Encoding> {
         let (dtype, conversion) = self.plan(context)?;
-        let (home, reader) = (&context.file.home, &context.reader);
+        let (shared, reader) = (&context.file.shared, &context.reader);
         // A header of a few bytes can ask for a fill value of any size.
         reader.budget.discounted(FILL_DISCOUNT).charge(dtype.size() as u64)?;
         // Where the fill value is never written, libhdf5 leaves the reader's zeros as they are.
@@ -99,7 +99,7 @@ impl Stored {
                 Values::new(dtype.clone(), Vec::new(), stored.clone())
             }
             Some(stored) => {
-                Box::pin(home.convert(reader, &conversion, &dtype, Vec::new(), stored)).await?
+                Box::pin(shared.convert(reader, &conversion, &dtype, Vec::new(), stored)).await?
             }
             None => Values::zeroed(dtype.clone(), Vec::new())?,
         };
@@ -115,9 +115,10 @@ impl Stored {
                 context.note_rounding(path);
             }
             if conversion.has_references() {
-                Box::pin(home.load_paths(reader)).await?;
+                Box::pin(shared.load_paths(reader)).await?;
             }
-            encoding.elements = Elements::Foreign(Arc::new(Foreign::new(conversion, dtype, home)));
+            encoding.elements =
+                Elements::Converted(Arc::new(Hdf5Converter::new(conversion, dtype, shared)));
         }
         Ok(encoding)
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use hdfref_core::Limits;
-use hdfref_io::{Job, Monitor, Session, Sources, Workers};
+use hdfref_io::{Job, Monitor, Scratch, Session, Sources, Workers};
 
 use crate::Result;
 
@@ -17,6 +17,8 @@ pub struct Environment<'a> {
     pub workers: Workers,
     /// Bounds on untrusted input.
     pub limits: Limits,
+    /// Room for lists of chunks.
+    pub scratch: Arc<Scratch>,
     /// Who watches.
     pub monitor: Arc<dyn Monitor + Send + 'a>,
     /// Whether paths named inside a file may leave its folder.
@@ -31,7 +33,8 @@ impl Environment<'_> {
 
     /// The job that reads through `session`.
     pub fn job<'s>(&'s self, session: &'s Session<'s>) -> Job<'s> {
-        Job { monitor: &*self.monitor, ..Job::new(session, &self.workers, &self.limits) }
+        let (monitor, scratch) = (&*self.monitor, Some(&*self.scratch));
+        Job { monitor, scratch, ..Job::new(session, &self.workers, &self.limits) }
     }
 
     /// Runs one operation to its end on this thread.

@@ -66,10 +66,13 @@
 
 mod environment;
 mod file;
+mod fingerprint;
+mod formats;
 mod open;
 mod options;
 mod output;
 mod references;
+mod snapshot;
 
 pub use file::{
     AsyncFile, Attribute, Chunk, ChunkDecoder, Chunks, Class, DataType, Dataset, Entry, EntryKind,
@@ -77,9 +80,11 @@ pub use file::{
 };
 pub use hdfref_core::{Error, ErrorKind, Result};
 pub use hdfref_core::{Message, Setting, Spelling, format_size};
+pub use hdfref_io::sink::{Condition, FileDraft, FolderDraft, MemorySink, Revision, Sink};
 pub use hdfref_io::{AsyncSource, Monitor, ReadAt, Stage};
 pub use open::OpenOptions;
 pub use options::{AccessOptions, Settings};
+pub use output::Output;
 pub use references::{
     CombineOptions, IndexOptions, PackOptions, ReferenceSet, Summary, Verified, WriteOptions,
     combine, index,
@@ -92,10 +97,11 @@ pub mod internal {
     pub use hdfref_core as core;
     pub use hdfref_emit as emit;
     pub use hdfref_io as io;
+    pub use hdfref_lower as lower;
     pub use hdfref_model as model;
     pub use hdfref_read as read;
 
     pub use crate::environment::Environment;
-    pub use crate::output::Destination;
     pub use crate::references::{Gathered, gather, select};
+    pub use crate::snapshot::{decode as from_snapshot, encode as to_snapshot};
 }

@@ -201,6 +201,7 @@ impl<'a> OpenOptions<'a> {
             sources,
             workers: self.workers.clone().map_or_else(|| workers(self.access.jobs), Ok)?,
             limits: self.access.limits(),
+            scratch: Arc::default(),
             monitor: Arc::clone(&self.monitor),
             allow_outside: self.access.allow_outside,
         })

@@ -1,14 +1,10 @@
 //! Writes a region as a `.npy` file, in tiles that each decode their chunks once.
 
-use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
-use hdfref::internal::Destination;
 use hdfref::internal::io::{Job, Stage};
 use hdfref::internal::model::{DataType, Span, grid, numpy};
-use hdfref::{Error, Result};
+use hdfref::{Error, FileDraft, Result};
 use serde_json::Value;
 
 use super::read::Region;
@@ -21,10 +17,10 @@ const LEAST_WRITE: u64 = 64 << 10;
 /// The bytes of all the tiles that are in work at once.
 const WINDOW_BYTES: u64 = 256 << 20;
 
-pub(super) fn write(region: &Region<'_>, file: &mut File, destination: &Destination) -> Result<()> {
+pub(super) fn write(region: &Region<'_>, file: &dyn FileDraft) -> Result<()> {
     let dtype = numpy::nearest(&region.array.dtype);
     let header = region.dataset.located(header(&dtype, &region.shape))?;
-    file.write_all(&header).map_err(|error| destination.failed(&error))?;
+    file.write_at(0, &header)?;
 
     let counts = Span::shape(&region.selection);
     let strides = grid::byte_strides(&counts, dtype.size(), None);
@@ -32,15 +28,13 @@ pub(super) fn write(region: &Region<'_>, file: &mut File, destination: &Destinat
     let (tile, tile_bytes) = tile_shape(region, dtype.size() as u64);
     let window = WINDOW_BYTES / tile_bytes;
     let (tiles, total) = tiles(&region.selection, &tile);
-    let (file, done) = (Mutex::new(file), AtomicU64::new(0));
+    let done = AtomicU64::new(0);
 
     region.dataset.environment().run(async |job| {
         let write_tile = async |(block, target): (Vec<Span>, Vec<u64>)| {
             let values = region.read(Job { monitor: &(), ..job }, &block).await?.cast(&dtype)?;
             let start = header.len() as u64 + grid::offset(target, &strides);
-            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-            write_rows(&mut file, start, &values.bytes, &values.shape, &strides)
-                .map_err(|error| destination.failed(&error))?;
+            write_rows(file, start, &values.bytes, &values.shape, &strides)?;
             job.monitor.progress(Stage::Read, done.fetch_add(1, Ordering::Relaxed) + 1, total);
             Ok(())
         };
@@ -107,21 +101,21 @@ fn tiles(selection: &[Span], tile: &[u64]) -> (impl Iterator<Item = (Vec<Span>, 
 
 /// Writes a box of `shape` at the byte `start` of an array with `strides`.
 fn write_rows(
-    file: &mut File,
+    file: &dyn FileDraft,
     start: u64,
     bytes: &[u8],
     shape: &[u64],
     strides: &[u64],
-) -> io::Result<()> {
+) -> Result<()> {
     let (Some((length, inner)), Some((stride, inner_strides))) =
         (shape.split_first(), strides.split_first())
     else {
-        return file.seek(SeekFrom::Start(start)).and_then(|_| file.write_all(bytes));
+        return file.write_at(start, bytes);
     };
     if length.saturating_mul(*stride) == bytes.len() as u64 {
         return write_rows(file, start, bytes, &[], &[]);
     }
-    let rows = bytes.chunks(bytes.len() / usize::try_from(*length).map_err(io::Error::other)?);
+    let rows = bytes.chunks(bytes.len() / grid::to_usize(*length)?);
     (0..).zip(rows).try_for_each(|(row, bytes)| {
         write_rows(file, start + row * stride, bytes, inner, inner_strides)
     })

@@ -3,11 +3,11 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use hdfref::internal::Destination;
-use hdfref::internal::io::Job;
+use hdfref::internal::io::sink::DraftWriter;
+use hdfref::internal::io::{Job, io_error};
 use hdfref::internal::model::json::{self, NonFinite};
 use hdfref::internal::model::{Array, Span, Values, read_region};
-use hdfref::{Dataset, Error, Slice};
+use hdfref::{Dataset, Error, Output, Slice};
 
 use super::slices::Slices;
 use super::{npy, stdout};
@@ -39,19 +39,20 @@ pub(super) fn run(dataset: &Dataset<'_>, slices: &Slices, output: Option<&Path>)
         .array
         .pieces
         .iter()
-        .filter_map(|piece| piece.source())
+        .flat_map(|piece| piece.chunks.sources())
         .chain([dataset.stored().source()]);
-    let destination = Destination::new(output, sources.map(|source| &**source))?;
+    let destination = Output::at(output)?;
+    destination.check_apart_from(sources)?;
     match output
         .extension()
         .and_then(|ending| ending.to_str())
         .map(str::to_ascii_lowercase)
         .as_deref()
     {
-        Some("npy") => Ok(destination.write(|file| npy::write(&region, file, &destination))?),
+        Some("npy") => Ok(destination.write(|file| npy::write(&region, file))?),
         Some("json") => Ok(destination.write(|file| {
-            match region.write_json(&mut BufWriter::new(file), false) {
-                Err(Failure::Stdout(error)) => Err(destination.failed(&error)),
+            match region.write_json(&mut BufWriter::new(DraftWriter::at(file, 0)), false) {
+                Err(Failure::Stdout(error)) => Err(io_error(&error)),
                 Err(Failure::Library(error)) => Err(error),
                 Ok(()) => Ok(()),
             }

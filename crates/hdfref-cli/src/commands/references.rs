@@ -17,7 +17,7 @@ pub(super) struct Commands<'a> {
 
 impl Commands<'_> {
     pub(super) fn index(&self, file: &Path, index: &IndexOptions, saving: &Saving) -> Outcome {
-        check_output(saving)?;
+        self.check_output(saving)?;
         self.save(self.open.index(file, index)?, saving)
     }
 
@@ -29,15 +29,23 @@ impl Commands<'_> {
         combine: &CombineOptions,
         saving: &Saving,
     ) -> Outcome {
-        check_output(saving)?;
+        self.check_output(saving)?;
         let inputs = inputs::with_lists(inputs)?;
-        let set = match saving.output.as_ref().filter(|output| append && output.exists()) {
-            Some(output) => {
-                self.open.index(output, &IndexOptions::new())?.append(inputs, index, combine)?
+        let (output, write) = (output_of(saving), &saving.write);
+        match (append, saving.dry_run) {
+            (false, _) => self.save(self.open.combine(inputs, index, combine)?, saving),
+            (true, true) => {
+                self.save(self.open.appended(output, &inputs, index, combine, write)?, saving)
             }
-            None => self.open.combine(inputs, index, combine)?,
-        };
-        self.save(set, saving)
+            (true, false) => {
+                self.report(
+                    &self.open.append(output, &inputs, index, combine, write)?,
+                    output,
+                    "wrote",
+                );
+                Ok(())
+            }
+        }
     }
 
     pub(super) fn verify(&self, refs: &Path, deep: bool) -> Outcome {
@@ -65,6 +73,11 @@ impl Commands<'_> {
         let summary = set.pack(output, pack)?;
         self.report(&summary, output, "wrote");
         Ok(())
+    }
+
+    /// Refuses an output that cannot be written before a long run, not after it.
+    fn check_output(&self, saving: &Saving) -> hdfref::Result<()> {
+        self.open.check_output(output_of(saving))
     }
 
     fn save(&self, set: ReferenceSet<'static>, saving: &Saving) -> Outcome {
@@ -106,9 +119,4 @@ impl Commands<'_> {
 
 fn output_of(saving: &Saving) -> &Path {
     saving.output.as_deref().unwrap_or(Path::new("OUT.json"))
-}
-
-/// Refuses an output that cannot be written before a long run, not after it.
-fn check_output(saving: &Saving) -> hdfref::Result<()> {
-    ReferenceSet::check_output(output_of(saving))
 }

@@ -137,7 +137,7 @@ impl Coding {
         };
         let meant = self.number.with_order(stored.order());
         for piece in &mut array.pieces {
-            let plain = !matches!(piece.encoding.elements, Elements::Foreign(_))
+            let plain = !matches!(piece.encoding.elements, Elements::Converted(_))
                 && piece.encoding.recodes.is_empty();
             let own = piece.encoding.dtype.number().filter(|own| own.size() == meant.size());
             let encoding = Arc::make_mut(&mut piece.encoding);

@@ -101,7 +101,10 @@ async fn without_same_bytes<'a>(
             x.values.as_ref().or(y.values.as_ref()).is_none()
                 && matches!(x.encoding.elements, hdfref_model::Elements::Plain)
                 && x.chunks.stored_size() <= BLOCK_BYTES
-                && x.chunks.iter().map(outline).eq(y.chunks.iter().map(outline))
+                && x.chunks
+                    .resident()
+                    .zip(y.chunks.resident())
+                    .is_some_and(|(x, y)| x.iter().map(outline).eq(y.iter().map(outline)))
         })
     };
     let pairs: Vec<_> = rivals.iter().map(comparable).collect();
@@ -123,7 +126,13 @@ async fn stored(cx: &Context<'_>, piece: &Piece) -> Result<Option<Vec<Vec<u8>>>>
     let [Place::File(source)] = places.as_slice() else { return Ok(None) };
     cx.job.check_cancelled()?;
     let file = source.open(cx.job).await?;
-    let ranges: Vec<_> = piece.chunks.iter().map(|chunk| (chunk.offset, chunk.length)).collect();
+    let ranges: Vec<_> = piece
+        .chunks
+        .resident()
+        .iter()
+        .flat_map(|page| page.iter())
+        .map(|chunk| (chunk.offset, chunk.length))
+        .collect();
     let read = async |(offset, length)| Ok(fetch(&*file, offset, length).await?.to_vec());
     let chunks = cx.job.workers.try_join(WINDOW, ranges.into_iter().map(read)).await;
     chunks.in_file(&source.location).map(Some)

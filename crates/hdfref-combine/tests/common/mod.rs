@@ -9,7 +9,7 @@ use hdfref_combine::{Input, Options, combine};
 use hdfref_core::{Limits, Result};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Workers};
 use hdfref_model::{
-    Array, Attribute, Chunk, ChunksBuilder, Dataset, Dimension, Encoding, Group, Number, Piece,
+    Array, Attribute, Chunk, Dataset, Dimension, Encoding, Group, Number, PageBuilder, Piece,
     Place, Scalar, Source, Span, Values, grid, read_all,
 };
 
@@ -74,7 +74,7 @@ pub(crate) fn chunked(
     let fill = Values::zeroed(values.dtype.clone(), Vec::new()).unwrap();
     let encoding = Arc::new(Encoding::plain(fill.clone(), chunk_shape));
     let counts = grid::chunk_counts(&values.shape, &encoding.chunk_shape);
-    let mut chunks = ChunksBuilder::default();
+    let mut chunks = PageBuilder::default();
     for index in 0..counts.iter().product() {
         let mut position = vec![0; counts.len()];
         grid::position_of(index, &counts, &mut position);
@@ -86,7 +86,7 @@ pub(crate) fn chunked(
         let (length, place) = (chunk.bytes.len() as u64, Place::Memory(Arc::new(chunk.bytes)));
         chunks.push(Chunk { index, place: &place, offset: 0, length, mask: 0 });
     }
-    let piece = Piece::new(values.shape.clone(), encoding, chunks.finish().unwrap());
+    let piece = Piece::new(values.shape.clone(), encoding, chunks.finish().unwrap().into());
     Array::new(name.into(), dimensions.iter().map(|name| (*name).into()).collect(), piece)
 }
 

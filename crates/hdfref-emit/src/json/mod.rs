@@ -1,5 +1,6 @@
 //! Kerchunk's JSON format.
 
+mod keys;
 mod read;
 mod relay;
 mod sections;
@@ -7,3 +8,8 @@ mod templates;
 mod write;
 
 pub use read::{is_json, read};
+
+use crate::plan::Abilities;
+
+/// What a JSON file can hold, if a sidecar can lie beside it.
+pub const ABILITIES: Abilities = Abilities { only_version: None, rectilinear: true, sidecar: true };

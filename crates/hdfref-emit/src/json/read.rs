@@ -12,8 +12,9 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::keys::ByKey;
 use super::templates::{Generator, Templates, fill_in};
-use crate::load::{Loaded, Loader, Locator, Metadata, Reference};
+use crate::load::{Loaded, Loader, Metadata, Origin, Reference};
 use crate::zarr::attributes::{parse_python_json, quote_non_finite};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -24,7 +25,10 @@ pub fn is_json(front: &[u8]) -> bool {
 }
 
 /// The virtual dataset of the reference set `text`.
-pub async fn read(job: Job<'_>, text: &[u8], locator: Locator<'_>) -> Result<Loaded> {
+///
+/// # Errors
+/// If it is malformed, past a limit, or names files that it may not.
+pub async fn read(job: Job<'_>, text: &[u8], origin: Origin<'_>) -> Result<Loaded> {
     let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let quoted;
     let top: Members<'_> = match serde_json::from_slice(text) {
@@ -53,14 +57,10 @@ pub async fn read(job: Job<'_>, text: &[u8], locator: Locator<'_>) -> Result<Loa
         metadata.insert(key, document(value).map_err(|error| error.in_object(key))?);
     }
     let budget = Budget::new(text.len() as u64, job.limits);
-    let mut loader = Loader::new(job, metadata, block, locator, budget.clone())?;
+    let loader = Loader::new(job, metadata, block, origin, &budget)?;
+    let mut chunks = ByKey::new(&loader.arrays, &budget);
     for (key, value) in entries.0.iter().filter(|(key, _)| !Metadata::is_document(key)) {
-        if let Some(chunk) = loader.find_chunk(key)? {
-            loader.push(
-                chunk,
-                reference(value, &templates, &budget).map_err(|error| error.in_object(key))?,
-            )?;
-        }
+        chunks.push(job, key, || reference(value, &templates, &budget))?;
     }
     let generated =
         generators.iter().fold(0u64, |all, generator| all.saturating_add(generator.len()));
@@ -72,13 +72,11 @@ pub async fn read(job: Job<'_>, text: &[u8], locator: Locator<'_>) -> Result<Loa
     )?;
     for generator in &generators {
         generator.for_each(&templates, &budget, |(key, url, range)| {
-            match loader.find_chunk(&key)? {
-                Some(chunk) => loader.push(chunk, Reference::File(url.into(), range)),
-                None => Ok(()),
-            }
+            chunks.push(job, &key, || Ok(Reference::File(url.into(), range)))
         })?;
     }
-    loader.finish().await
+    let manifests = chunks.finish(job).await;
+    loader.finish(job, manifests)
 }
 
 fn malformed(error: serde_json::Error) -> Error {

@@ -17,7 +17,7 @@ pub(super) fn relay(
     workers: &Workers,
     out: &mut (dyn Write + Send),
     sections: usize,
-    make: &(dyn Fn(usize, &mut Leg<'_, '_>) -> Result<u64> + Sync),
+    make: &(dyn Fn(usize, &mut Turn<'_, '_>) -> Result<u64> + Sync),
 ) -> Result<u64> {
     let stream = Mutex::new(Stream { out, turn: 0, count: 0, failure: None });
     let (baton, started) = (Baton { stream, passed: Condvar::new() }, AtomicUsize::new(0));
@@ -26,9 +26,9 @@ pub(super) fn relay(
         while let number = started.fetch_add(1, Ordering::Relaxed)
             && number < sections
         {
-            let mut leg = Leg { text: &mut text, number, baton: &baton };
-            let made = make(number, &mut leg);
-            if !baton.finish(number, leg.text, made) {
+            let mut turn = Turn { text: &mut text, number, baton: &baton };
+            let made = make(number, &mut turn);
+            if !baton.finish(number, turn.text, made) {
                 started.store(sections, Ordering::Relaxed);
             }
         }
@@ -85,14 +85,14 @@ impl<'o> Baton<'o> {
 }
 
 /// One section's share of the stream. Dropping it passes the turn on, so no failure blocks the rest.
-pub(super) struct Leg<'l, 'o> {
+pub(super) struct Turn<'l, 'o> {
     /// What is not written yet.
     pub(super) text: &'l mut Vec<u8>,
     number: usize,
     baton: &'l Baton<'o>,
 }
 
-impl Leg<'_, '_> {
+impl Turn<'_, '_> {
     /// Writes the text if it has grown long.
     #[inline]
     pub(super) fn keep_short(&mut self) {
@@ -102,7 +102,7 @@ impl Leg<'_, '_> {
     }
 }
 
-impl Drop for Leg<'_, '_> {
+impl Drop for Turn<'_, '_> {
     fn drop(&mut self) {
         self.baton.pass(self.number);
     }

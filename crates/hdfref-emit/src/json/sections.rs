@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use hdfref_model::Piece;
+use hdfref_core::Result;
+use hdfref_io::Job;
+use hdfref_model::{LoadedPage, PageRef, Piece};
 
 use crate::plan::{Plan, Planned};
 
@@ -11,6 +13,8 @@ const SECTION: usize = 1 << 13;
 /// The work that a piece and an array take, apart from their references.
 const PIECE: usize = 4;
 const ARRAY: usize = 64;
+/// The pages that are loaded for one batch of sections.
+const BATCH_PAGES: usize = 8;
 
 /// A run of the text.
 pub(super) enum Stretch<'p> {
@@ -18,66 +22,92 @@ pub(super) enum Stretch<'p> {
     Head,
     /// An array's metadata.
     Documents(&'p Planned<'p>),
-    /// The references to these entries of each of these pieces.
-    References(&'p Planned<'p>, &'p [Piece], Range<usize>),
+    /// The references to these entries of pages of its pieces.
+    References(&'p Planned<'p>, Vec<(&'p Piece, LoadedPage<'p>, Range<usize>)>),
     /// An array's copied chunks.
     Copies(&'p Planned<'p>),
     /// All after the last array.
     Tail,
 }
 
+pub(super) type Section<'p> = Vec<Stretch<'p>>;
+
+/// The sections that are not written yet. They hold their pages, so they are written in batches.
 #[derive(Default)]
-struct Sections<'p> {
-    all: Vec<Vec<Stretch<'p>>>,
+struct Batch<'p> {
+    sections: Vec<Section<'p>>,
     /// The work that the last one can still take.
     room: usize,
+    loaded: usize,
 }
 
-/// The whole text, in order.
-pub(super) fn sections<'p>(plan: &'p Plan<'p>) -> Vec<Vec<Stretch<'p>>> {
-    let mut sections = Sections::default();
-    sections.add(Stretch::Head, ARRAY);
+/// Hands the whole text to `write`, in order, and adds up the counts that this gives.
+pub(super) async fn in_batches<'p>(
+    job: Job<'_>,
+    plan: &'p Plan<'p>,
+    write: &mut (dyn FnMut(&[Section<'p>]) -> Result<u64> + Send),
+) -> Result<u64> {
+    let (mut batch, mut count) = (Batch::default(), 0u64);
+    batch.add(Stretch::Head, ARRAY);
     for planned in &plan.arrays {
-        sections.add(Stretch::Documents(planned), ARRAY);
-        if !planned.layout.is_copied {
-            sections.add_references(planned);
+        batch.add(Stretch::Documents(planned), ARRAY);
+        for piece in &planned.array.pieces {
+            if !planned.chunking.accepts(&piece.encoding) {
+                continue;
+            }
+            for page in piece.chunks.pages() {
+                if batch.loaded == BATCH_PAGES {
+                    count = count.saturating_add(write(&std::mem::take(&mut batch).sections)?);
+                }
+                batch.add_page(job, planned, piece, page).await?;
+            }
         }
-        if planned.layout.cost.cause.is_some() {
-            sections.add(Stretch::Copies(planned), ARRAY);
+        if planned.chunking.cost.cause.is_some() {
+            batch.add(Stretch::Copies(planned), ARRAY);
         }
     }
-    sections.add(Stretch::Tail, SECTION);
-    sections.all
+    batch.add(Stretch::Tail, SECTION);
+    Ok(count.saturating_add(write(&batch.sections)?))
 }
 
-impl<'p> Sections<'p> {
-    fn add(&mut self, stretch: Stretch<'p>, work: usize) {
-        match self.all.last_mut().filter(|_| work <= self.room) {
-            Some(last) => last.push(stretch),
-            None => {
-                self.all.push(vec![stretch]);
-                self.room = SECTION;
-            }
+impl<'p> Batch<'p> {
+    /// The section that takes `work` more.
+    fn section_for(&mut self, work: usize) -> Option<&mut Section<'p>> {
+        if work > self.room || self.sections.is_empty() {
+            self.sections.push(Vec::new());
+            self.room = SECTION;
         }
         self.room = self.room.saturating_sub(work);
+        self.sections.last_mut()
     }
 
-    /// Small pieces go together, and a large one is cut.
-    fn add_references(&mut self, planned: &'p Planned<'p>) {
-        let mut rest = planned.array.pieces.as_slice();
-        while let Some(first) = rest.first() {
-            let mut work = first.chunks.len();
-            let fits = |piece: &&Piece| {
-                let total = work.saturating_add(PIECE).saturating_add(piece.chunks.len());
-                work = if total <= SECTION { total } else { work };
-                total <= SECTION
+    fn add(&mut self, stretch: Stretch<'p>, work: usize) {
+        if let Some(section) = self.section_for(work) {
+            section.push(stretch);
+        }
+    }
+
+    /// Small pages go together, and a large one is cut.
+    async fn add_page(
+        &mut self,
+        job: Job<'_>,
+        planned: &'p Planned<'p>,
+        piece: &'p Piece,
+        page: PageRef<'p>,
+    ) -> Result<()> {
+        self.loaded = self.loaded.saturating_add(page.resident().is_none().into());
+        let page = page.load(job).await?;
+        for start in (0..page.len()).step_by(SECTION) {
+            let entries = start..start.saturating_add(SECTION).min(page.len());
+            let Some(section) = self.section_for(entries.len().saturating_add(PIECE)) else {
+                break;
             };
-            let more = rest.iter().skip(1).take_while(fits).count();
-            let pieces = rest.split_off(..=more).unwrap_or_default();
-            for start in (0..work).step_by(SECTION) {
-                let entries = start..start.saturating_add(SECTION).min(work);
-                self.add(Stretch::References(planned, pieces, entries.clone()), entries.len());
+            let part = (piece, page.clone(), entries);
+            match section.last_mut() {
+                Some(Stretch::References(_, parts)) => parts.push(part),
+                _ => section.push(Stretch::References(planned, vec![part])),
             }
         }
+        Ok(())
     }
 }

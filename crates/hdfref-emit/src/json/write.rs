@@ -6,12 +6,12 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_core::{Result, Slice};
-use hdfref_io::{Workers, io_error};
+use hdfref_io::{Job, io_error};
 use hdfref_model::{Chunk, Place, Source, grid};
 use serde_json::{Map, Value};
 
-use super::relay::{Leg, relay};
-use super::sections::{Stretch, sections};
+use super::relay::{Turn, relay};
+use super::sections::{Section, Stretch, in_batches};
 use crate::contents::Documents;
 use crate::plan::{Plan, Planned};
 use crate::zarr::{Version, names};
@@ -19,10 +19,13 @@ use crate::zarr::{Version, names};
 impl Plan<'_> {
     /// Writes the set, once its copies are made. Gives the number of chunks.
     ///
-    /// The `workers` take turns to write, so `out` must not give them work of its own.
-    pub fn write_json(
+    /// The job's workers take turns to write, so `out` must not give them work of its own.
+    ///
+    /// # Errors
+    /// If a page cannot be loaded, or `out` fails.
+    pub async fn write_json(
         &self,
-        workers: &Workers,
+        job: Job<'_>,
         out: &mut (dyn Write + Send),
         sidecar: Option<&Arc<Source>>,
     ) -> Result<u64> {
@@ -31,22 +34,25 @@ impl Plan<'_> {
         let remote = schemes.iter().filter(|scheme| schemes.len() > 1 && !scheme.is_empty());
         let templates: Map<String, Value> =
             remote.map(|scheme| (scheme.clone(), format!("{scheme}://").into())).collect();
-        let sections = sections(self);
-        relay(workers, out, sections.len(), &|number, leg| {
-            let (plan, templates) = (self, &templates);
-            let mut writer = Writer {
-                plan,
-                sidecar,
-                templates,
-                leg,
-                failure: None,
-                chunks: 0,
-                source: None,
-                source_text: Vec::new(),
-            };
-            sections.get(number).into_iter().flatten().try_for_each(|it| writer.stretch(it))?;
-            Ok(writer.chunks)
-        })
+        let mut write = |sections: &[Section<'_>]| {
+            relay(job.workers, out, sections.len(), &|number, turn| {
+                job.check_cancelled()?;
+                let (plan, templates) = (self, &templates);
+                let mut writer = Writer {
+                    plan,
+                    sidecar,
+                    templates,
+                    turn,
+                    failure: None,
+                    chunks: 0,
+                    source: None,
+                    source_text: Vec::new(),
+                };
+                sections.get(number).into_iter().flatten().try_for_each(|it| writer.stretch(it))?;
+                Ok(writer.chunks)
+            })
+        };
+        in_batches(job, self, &mut write).await
     }
 }
 
@@ -55,7 +61,7 @@ struct Writer<'a, 'l, 'o> {
     plan: &'a Plan<'a>,
     sidecar: Option<&'a Arc<Source>>,
     templates: &'a Map<String, Value>,
-    leg: &'a mut Leg<'l, 'o>,
+    turn: &'a mut Turn<'l, 'o>,
     failure: Option<io::Error>,
     chunks: u64,
     /// The file of the last reference, and its text from the key's end to the offset.
@@ -68,32 +74,39 @@ impl Writer<'_, '_, '_> {
         let plan = self.plan;
         match stretch {
             Stretch::Head => {
-                self.leg.text.extend(br#"{"version":1,"#);
+                self.turn.text.extend(br#"{"version":1,"#);
                 if !self.templates.is_empty() {
                     self.json(br#""templates":"#, self.templates);
-                    self.leg.text.push(b',');
+                    self.turn.text.push(b',');
                 }
-                self.leg.text.extend(br#""refs":{"#);
+                self.turn.text.extend(br#""refs":{"#);
                 self.documents(b"\n", plan.group_documents());
             }
             Stretch::Documents(planned) => self.documents(b",\n", plan.array_documents(planned)),
-            Stretch::References(planned, pieces, entries) => {
-                let Planned { array, layout, .. } = planned;
-                let counts = layout.grid.counts();
+            Stretch::References(planned, parts) => {
+                let Planned { array, chunking, .. } = planned;
+                let counts = chunking.grid.counts();
                 let mut keys = Keys::new(planned, &counts, plan.version);
-                let write = |chunk| self.chunk(&mut keys, chunk);
-                layout.for_each_reference(array, pieces, entries.clone(), write)?;
+                for (piece, page, entries) in parts {
+                    if let Some(overlay) = chunking.overlay(array, &counts, piece) {
+                        overlay
+                            .references(page, entries.clone(), |it| self.chunk(&mut keys, it))?;
+                    }
+                }
             }
             Stretch::Copies(planned) => {
-                let counts = planned.layout.grid.counts();
+                let counts = planned.chunking.grid.counts();
                 let mut keys = Keys::new(planned, &counts, plan.version);
                 let copies =
                     planned.copies.chunks(self.sidecar.cloned().map(Place::File).as_ref())?;
                 copies.iter().for_each(|chunk| self.chunk(&mut keys, chunk));
             }
             Stretch::Tail => {
-                self.json(b"\n},\n\"hdfref\":", &plan.block(self.sidecar));
-                self.leg.text.extend(b"}\n");
+                // As text, because GDAL takes every object up here for references.
+                let block = serde_json::to_string(&plan.block(self.sidecar));
+                let block = block.map_err(|error| io_error(&error.into()))?;
+                self.json(b"\n},\n\"hdfref\":", block.as_str());
+                self.turn.text.extend(b"}\n");
             }
         }
         self.failure.as_ref().map_or(Ok(()), |error| Err(io_error(error)))
@@ -104,8 +117,8 @@ impl Writer<'_, '_, '_> {
     }
 
     fn json(&mut self, before: &[u8], value: &(impl serde::Serialize + ?Sized)) {
-        self.leg.text.extend(before);
-        let written = serde_json::to_writer(&mut *self.leg.text, value);
+        self.turn.text.extend(before);
+        let written = serde_json::to_writer(&mut *self.turn.text, value);
         self.note(written.map_err(io::Error::from));
     }
 
@@ -115,34 +128,34 @@ impl Writer<'_, '_, '_> {
         for (key, text) in documents.into_iter().flatten() {
             self.json(std::mem::replace(&mut before, b",\n"), key.as_str());
             self.json(b":", &*String::from_utf8_lossy(&text));
-            self.leg.keep_short();
+            self.turn.keep_short();
         }
     }
 
     #[inline]
     fn chunk(&mut self, keys: &mut Keys<'_>, chunk: Chunk<'_>) {
-        keys.write(chunk.index, self.leg.text);
+        keys.write(chunk.index, self.turn.text);
         match chunk.place {
             Place::File(source) => {
                 if !self.source.as_ref().is_some_and(|last| Arc::ptr_eq(last, source)) {
                     self.switch_to(source);
                 }
-                self.leg.text.extend_from_slice(&self.source_text);
-                push_number(self.leg.text, chunk.offset);
-                self.leg.text.push(b',');
-                push_number(self.leg.text, chunk.length);
-                self.leg.text.push(b']');
+                self.turn.text.extend_from_slice(&self.source_text);
+                push_number(self.turn.text, chunk.offset);
+                self.turn.text.push(b',');
+                push_number(self.turn.text, chunk.length);
+                self.turn.text.push(b']');
             }
             Place::Memory(bytes) => self.inline(bytes, chunk),
         }
         self.chunks = self.chunks.saturating_add(1);
-        self.leg.keep_short();
+        self.turn.keep_short();
     }
 
     fn inline(&mut self, bytes: &[u8], chunk: Chunk<'_>) {
         match Slice(bytes).range(chunk.offset..chunk.offset.saturating_add(chunk.length)) {
             Ok(bytes) => self
-                .leg
+                .turn
                 .text
                 .extend([br#"":"base64:"#, BASE64.encode(&*bytes).as_bytes(), b"\""].concat()),
             Err(error) => self.note(Err(io::Error::other(error))),
@@ -150,7 +163,7 @@ impl Writer<'_, '_, '_> {
     }
 
     fn switch_to(&mut self, source: &Arc<Source>) {
-        let mut location = self.plan.options.recorded(source).location;
+        let mut location = self.plan.options.recorded_location(source);
         if !self.templates.is_empty() && location.contains("{{") {
             // fsspec halves doubled braces, and then formats the result, which halves them again.
             location = location.replace('{', "{{{{").replace('}', "}}}}");

@@ -1,79 +1,106 @@
 //! The files that a set's references point into.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hdfref_core::{Error, Result};
+use hdfref_core::{Error, ErrorKind, Result, Setting, message};
+use hdfref_io::{Job, location};
 use hdfref_model::{Place, Source};
 
-use crate::block::File;
+use crate::block::FileRecord;
 
-/// Turns the URLs of one set into locations.
-#[derive(Clone, Copy)]
-pub struct Locator<'a> {
-    /// The location of the set itself, for messages.
-    pub set: &'a str,
-    /// The absolute path or recordable URL of what a reference spells.
-    pub locate: &'a (dyn Fn(&str) -> Result<String> + Sync),
+/// Where a set comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin<'a> {
+    /// Its location.
+    pub location: &'a str,
+    /// Whether it may name files on this machine, which a stranger's set must not.
+    pub may_name_local_files: bool,
 }
 
-pub(super) struct Files<'a> {
-    locator: Locator<'a>,
+/// Tables that are loaded later may name more files, so all who load them share this.
+#[derive(Debug)]
+pub(crate) struct Files {
+    pub(crate) set: String,
+    may_name_local_files: bool,
+    /// The block's inputs and then its others.
+    pub(crate) listed: Vec<Arc<Source>>,
+    /// Whether the set spells each of these just as its location is.
+    pub(crate) spells_locations: bool,
+    known: Mutex<Known>,
+}
+
+#[derive(Debug, Default)]
+struct Known {
     /// Each file, by the URL that the set spells it with.
-    places: HashMap<String, usize>,
-    known: Vec<Place>,
-    last: Option<(String, usize)>,
+    by_url: HashMap<String, Arc<Source>>,
     inputs: Vec<Arc<Source>>,
 }
 
-impl<'a> Files<'a> {
-    pub(super) fn new(locator: Locator<'a>, inputs: Vec<File>, others: Vec<File>) -> Result<Self> {
+impl Files {
+    pub(super) fn new(
+        job: Job<'_>,
+        origin: Origin<'_>,
+        inputs: Vec<FileRecord>,
+        others: Vec<FileRecord>,
+    ) -> Result<Self> {
         let mut files = Self {
-            locator,
-            places: HashMap::new(),
-            known: Vec::new(),
-            last: None,
-            inputs: Vec::new(),
+            set: origin.location.into(),
+            may_name_local_files: origin.may_name_local_files,
+            listed: Vec::new(),
+            spells_locations: true,
+            known: Mutex::default(),
         };
-        for file in inputs {
-            let source = files.add(file.into())?;
-            files.inputs.push(source);
+        let (mut known, input_count) = (Known::default(), inputs.len());
+        for spelled in inputs.into_iter().chain(others).map(Source::from) {
+            let url = spelled.location.clone();
+            let source = files.locate(job, spelled)?;
+            files.spells_locations &= source.location == url;
+            files.listed.push(Arc::clone(&source));
+            known.by_url.insert(url, source);
         }
-        others.into_iter().try_for_each(|file| files.add(file.into()).map(drop))?;
-        Ok(files)
+        known.inputs = files.listed.iter().take(input_count).cloned().collect();
+        Ok(Self { known: known.into(), ..files })
     }
 
-    pub(super) fn set(&self) -> &str {
-        self.locator.set
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The file that `url` spells. One that the block does not know counts as an input.
-    pub(super) fn place(&mut self, url: &str) -> Result<&Place> {
-        if self.last.as_ref().is_none_or(|(last, _)| last != url) {
-            if !self.places.contains_key(url) {
-                let source = self.add(Source { location: url.into(), ..Source::default() })?;
-                self.inputs.push(source);
-            }
-            self.last = self.places.get(url).map(|index| (url.into(), *index));
+    /// The file that `url` spells.
+    pub(super) fn place(&self, job: Job<'_>, url: &str) -> Result<Place> {
+        let mut known = self.known();
+        if let Some(source) = known.by_url.get(url) {
+            return Ok(Place::File(Arc::clone(source)));
         }
-        self.last
-            .as_ref()
-            .and_then(|(_, index)| self.known.get(*index))
-            .ok_or_else(|| Error::corrupt("a reference has no file"))
+        let source = self.locate(job, Source { location: url.into(), ..Source::default() })?;
+        known.by_url.insert(url.into(), Arc::clone(&source));
+        Ok(Place::File(source))
     }
 
-    fn add(&mut self, source: Source) -> Result<Arc<Source>> {
+    fn locate(&self, job: Job<'_>, source: Source) -> Result<Arc<Source>> {
+        let url = source.location.clone();
         // fsspec does not percent-decode file URLs.
-        let location = (self.locator.locate)(
-            source.location.strip_prefix("file://").unwrap_or(&source.location),
-        )?;
-        self.places.insert(source.location.clone(), self.known.len());
-        let source = Arc::new(Source { location, ..source });
-        self.known.push(Place::File(Arc::clone(&source)));
-        Ok(source)
+        let location = job.store.locate_named(url.strip_prefix("file://").unwrap_or(&url))?;
+        if !self.may_name_local_files && !location::is_remote(&location) {
+            let cause = format!("it comes from a URL, and names the local file {url:?}");
+            let remedy = message!["if you trust the set, pass ", Setting::on("allow_outside")];
+            return Err(Error::new(ErrorKind::PermissionDenied, cause)
+                .in_file(&self.set)
+                .with_remedy(remedy));
+        }
+        let source = Source { location, ..source };
+        let is_signed = location::is_remote(&url) && location::recordable(&url) != url;
+        Ok(Arc::new(if is_signed { source.signed_as(&url) } else { source }))
     }
 
-    pub(super) fn into_inputs(self) -> Vec<Arc<Source>> {
-        self.inputs
+    /// The block's inputs, and then those of the `referenced` files that it does not know.
+    pub(super) fn inputs<'s>(
+        &self,
+        referenced: impl Iterator<Item = &'s Arc<Source>>,
+    ) -> Vec<Arc<Source>> {
+        let mut seen: std::collections::HashSet<_> = self.listed.iter().map(Arc::as_ptr).collect();
+        let unlisted = referenced.filter(|source| seen.insert(Arc::as_ptr(source)));
+        self.known().inputs.iter().cloned().chain(unlisted.cloned()).collect()
     }
 }

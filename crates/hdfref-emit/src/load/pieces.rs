@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hdfref_core::{Error, Limits, Result};
-use hdfref_model::{Chunk, Chunks, ChunksBuilder, Encoding, Piece, grid};
-
-use crate::lower::{Grid, Run};
+use hdfref_core::{Limits, Result};
+use hdfref_lower::{Axis, Grid, Run};
+use hdfref_model::{Encoding, Manifest, Piece, Span, grid};
 
 /// One piece for a regular grid, and one for each combination of runs in a rectilinear one.
 pub(super) fn cut(
     shape: &[u64],
     cells: &Grid,
     encoding: Encoding,
-    chunks: Chunks,
+    chunks: Manifest,
     limits: &Limits,
 ) -> Result<Vec<Piece>> {
     if cells.is_regular() || shape.contains(&0) {
@@ -21,28 +20,14 @@ pub(super) fn cut(
     }
     let run_counts: Vec<u64> = cells.axes.iter().map(|axis| axis.runs().len() as u64).collect();
     let total = grid::element_count(&run_counts)?;
-    let most = limits.max_work.saturating_mul(chunks.len().max(1 << 10) as u64);
+    let most = limits.max_work.saturating_mul(chunks.len().max(1 << 10));
     Limits::check("the number of runs in the chunk grid", total, most, "max_work")?;
 
     let counts = cells.counts();
-    let mut cursor = grid::Cursor::new(&counts);
-    let mut builders: BTreeMap<Vec<Run>, ChunksBuilder> = BTreeMap::new();
-    for chunk in chunks.iter() {
-        let position = cursor.seek(chunk.index);
-        let runs: Vec<Run> =
-            cells.axes.iter().zip(position).filter_map(|(axis, cell)| axis.run_of(*cell)).collect();
-        let within = position.iter().zip(&runs).map(|(cell, run)| cell.saturating_sub(run.first));
-        let index = grid::linear_index(within, &Vec::from_iter(runs.iter().map(|run| run.count)));
-        let index = index.ok_or_else(|| Error::corrupt("a chunk lies outside its array"))?;
-        builders.entry(runs).or_default().push(Chunk { index, ..chunk });
-    }
-
     let mut encodings: BTreeMap<Vec<u64>, Arc<Encoding>> = BTreeMap::new();
     let mut cursor = grid::Cursor::new(&run_counts);
     let piece = |index: u64| {
-        let run = |(axis, at): (&crate::lower::Axis, &u64)| {
-            axis.runs().get(usize::try_from(*at).ok()?).copied()
-        };
+        let run = |(axis, at): (&Axis, &u64)| axis.runs().get(usize::try_from(*at).ok()?).copied();
         let runs: Vec<Run> = cells.axes.iter().zip(cursor.seek(index)).filter_map(run).collect();
         let extent = |(run, length): (&Run, &u64)| {
             run.size.saturating_mul(run.count).min(length.saturating_sub(run.start))
@@ -51,7 +36,8 @@ pub(super) fn cut(
         let shared = shared.or_insert_with_key(|sizes| {
             Arc::new(Encoding { chunk_shape: sizes.clone(), ..encoding.clone() })
         });
-        let chunks = builders.remove(&runs).unwrap_or_default().finish()?;
+        let chunks = chunks
+            .within(&counts, runs.iter().map(|run| Span::new(run.first, run.count)).collect())?;
         let piece =
             Piece::new(runs.iter().zip(shape).map(extent).collect(), Arc::clone(shared), chunks);
         Ok(piece.at(runs.iter().map(|run| run.start).collect()))

@@ -1,8 +1,8 @@
 //! Converts the inline strings of other writers to the one form that the model reads.
 
-use hdfref_codec::Decoder;
+use hdfref_codec::{Decoder, Filter};
 use hdfref_core::{Error, Limits, Result};
-use hdfref_model::{Encoding, Values, vlen_utf8};
+use hdfref_model::{Values, vlen_utf8};
 use serde_json::Value;
 
 use crate::zarr::attributes::parse_python_json;
@@ -12,11 +12,11 @@ use crate::zarr::parse::OtherStrings;
 pub(super) fn convert(
     stored: &[u8],
     form: OtherStrings,
-    encoding: &Encoding,
+    filters: &[Filter],
     limits: &Limits,
 ) -> Result<Vec<u8>> {
     let limit = usize::try_from(limits.max_chunk_size).unwrap_or(usize::MAX);
-    let bytes = Decoder::default().decode_unsized(&encoding.filters, 0, stored, limit)?;
+    let bytes = Decoder::default().decode_unsized(filters, 0, stored, limit)?;
     let strings = match form {
         OtherStrings::Json => from_json(&parse_python_json(&bytes)?),
         OtherStrings::Utf32(width) => {

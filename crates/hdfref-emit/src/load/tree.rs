@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use hdfref_core::{Budget, Limits, Locate, Result};
 use hdfref_io::Job;
-use hdfref_model::{Array, Attribute, Attributes, Chunks, Dimension, Group, Values, grid};
+use hdfref_model::{Array, Attribute, Attributes, Dimension, Group, Manifest, Values, grid};
 use serde_json::{Map, Value};
 
 use super::pieces;
-use crate::block::Node;
+use crate::block::{Node, TableRecord};
 use crate::zarr::parse::ArrayMetadata;
 use crate::zarr::{FILL_VALUE, Version, attributes, names};
 
@@ -95,6 +95,10 @@ impl Tree {
         Self { metadata, version, nodes, unknown: Node::default() }
     }
 
+    pub(super) fn take_tables(&mut self, key: &str) -> Option<Vec<TableRecord>> {
+        self.nodes.get_mut(key)?.1.tables.take()
+    }
+
     fn node(&self, key: &str) -> &Node {
         self.nodes.get(key).map_or(&self.unknown, |(_, node)| node)
     }
@@ -111,7 +115,7 @@ impl Tree {
     pub(super) fn assemble(
         self,
         job: Job<'_>,
-        mut arrays: Vec<(String, ArrayMetadata, Chunks)>,
+        mut arrays: Vec<(String, ArrayMetadata, Manifest)>,
     ) -> Result<Vec<Group>> {
         let nodes = self.metadata.0.iter();
         let declared = nodes
@@ -171,7 +175,7 @@ impl Tree {
         job: Job<'_>,
         key: &str,
         metadata: ArrayMetadata,
-        chunks: Chunks,
+        chunks: Manifest,
     ) -> Result<Array> {
         let ArrayMetadata { shape, grid, mut encoding, dimensions, attributes, mut mask, .. } =
             metadata;
@@ -182,7 +186,8 @@ impl Tree {
             encoding.dtype = dtype;
         }
         // A chunk that is missing has to read as it does for Zarr.
-        let is_complete = grid::element_count(&grid.counts()).ok() == Some(chunks.len() as u64);
+        let is_complete =
+            chunks.is_settled() && grid::element_count(&grid.counts()).ok() == Some(chunks.len());
         if let Some(unwritten) = node.unwritten(&encoding.dtype).filter(|_| is_complete) {
             encoding.fill = unwritten;
         }

@@ -13,14 +13,14 @@ use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int32Type, Int64Typ
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader, RowGroupMetaData};
 
-use super::BASE64_PREFIX;
+use super::names::BASE64_PREFIX;
 use super::pages::{Pages, failure};
 use crate::load::Reference;
 
 /// The rows of a table that are not missing chunks.
-pub(super) struct Table(Vec<(u64, Target)>);
+pub(super) struct Table(Vec<(u64, Row)>);
 
-enum Target {
+enum Row {
     Inline(ByteArray),
     File(ByteArray, i64, i64),
 }
@@ -42,8 +42,8 @@ impl Table {
                 error => Error::corrupt(format!("malformed table of references: {error}")),
             })?;
         let inline = table.0.iter().fold(0u64, |all, (_, target)| match target {
-            Target::Inline(raw) => all.saturating_add(raw.len() as u64),
-            Target::File(..) => all,
+            Row::Inline(raw) => all.saturating_add(raw.len() as u64),
+            Row::File(..) => all,
         });
         Limits::check("the size of a table's inline chunks", inline, room, "max_chunk_size")?;
         Ok(table)
@@ -55,7 +55,7 @@ impl Table {
     }
 }
 
-impl Target {
+impl Row {
     fn reference(&self) -> Result<Reference<'_>> {
         match self {
             Self::Inline(raw) => match raw.data().strip_prefix(BASE64_PREFIX) {
@@ -117,8 +117,8 @@ impl Reader {
         for row in (first..).take(rows) {
             let range = offsets.next().flatten().zip(sizes.next().flatten());
             let target = match (raws.next().flatten(), paths.next().flatten(), range) {
-                (Some(raw), ..) => Target::Inline(raw),
-                (None, Some(path), Some((offset, size))) => Target::File(path, offset, size),
+                (Some(raw), ..) => Row::Inline(raw),
+                (None, Some(path), Some((offset, size))) => Row::File(path, offset, size),
                 (None, Some(_), None) => return Err(failure("a path has no offset or no size")),
                 (None, None, _) => continue,
             };

@@ -1,11 +1,12 @@
 //! Encodes one table of references, in the one variant of Parquet that fsspec reads reliably.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_core::{Error, ErrorKind, Result, Slice};
-use hdfref_model::{Place, Source};
+use hdfref_model::{Chunk, Page, Place, Source, grid};
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int64Type};
 use parquet::errors::ParquetError;
@@ -13,7 +14,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
-use super::BASE64_PREFIX;
+use super::names::BASE64_PREFIX;
 use crate::options::Options;
 
 const SCHEMA: &str = "message schema {
@@ -23,28 +24,19 @@ const SCHEMA: &str = "message schema {
     optional binary raw;
 }";
 
-/// A chunk that has bytes, and its place in a table.
-#[derive(Clone, Copy)]
-pub(super) struct Row<'a> {
-    pub(super) number: usize,
-    pub(super) place: &'a Place,
-    pub(super) offset: u64,
-    pub(super) length: u64,
-}
-
-/// A table of `count` rows, in which all but `rows` are missing chunks.
-pub(super) fn table(count: usize, mut rows: Vec<Row<'_>>, options: &Options) -> Result<Vec<u8>> {
-    rows.sort_unstable_by_key(|row| row.number);
+/// The table whose `rows` have these linear indexes. All but `chunks` are missing.
+pub(super) fn table(rows: &Range<u64>, chunks: &Page, options: &Options) -> Result<Vec<u8>> {
+    let row_of = |index: u64| grid::to_usize(index.saturating_sub(rows.start));
     let mut columns = Columns::default();
     let mut last: Option<(&Arc<Source>, ByteArray)> = None;
-    for Row { number, place, offset, length } in rows {
-        columns.pad_to(number);
+    for Chunk { index, place, offset, length, .. } in chunks.iter() {
+        columns.pad_to(row_of(index)?);
         match place {
             // An offset and a size of 0 would stand for the whole file.
             Place::File(_) if length == 0 => columns.push_inline(&[]),
             Place::File(source) => {
                 last.take_if(|(known, _)| !Arc::ptr_eq(known, source));
-                let recorded = || options.recorded(source).location.into_bytes().into();
+                let recorded = || options.recorded_location(source).into_bytes().into();
                 let (_, path) = last.get_or_insert_with(|| (source, recorded()));
                 columns.push(Some(path.clone()), signed(offset)?, signed(length)?, None);
             }
@@ -53,7 +45,7 @@ pub(super) fn table(count: usize, mut rows: Vec<Row<'_>>, options: &Options) -> 
             }
         }
     }
-    columns.pad_to(count);
+    columns.pad_to(row_of(rows.end)?);
     columns.encode().map_err(|error| Error::new(ErrorKind::Io, error.to_string()))
 }
 

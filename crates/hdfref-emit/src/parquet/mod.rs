@@ -1,20 +1,17 @@
 //! Kerchunk's Parquet format: a folder with the metadata, and tables of references for each array.
 //!
-//! Chunk `i` of an array is row `i % record_size` of its table `i / record_size`.
+//! Chunk `i` of an array is row `i % record_size` of its table `i / record_size`. Our block outlines
+//! each table, so a set opens without them, and a table that has not changed is not written again.
 
 mod decode;
 mod encode;
+mod names;
 mod pages;
 mod read;
+mod saved;
+mod tables;
 mod write;
 
-pub use read::read;
-
-/// The file that holds the Zarr documents.
-const METADATA: &str = ".zmetadata";
-/// Inline bytes that start with this are base64.
-const BASE64_PREFIX: &[u8] = b"base64:";
-
-fn table_name(record: u64) -> String {
-    format!("refs.{record}.parq")
-}
+pub use names::{METADATA, is_table};
+pub use read::{Need, is_metadata, read};
+pub use write::ABILITIES;

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use hdfref_codec::{Decoder, Filter, id};
+use hdfref_codec::{Codec, Decoder, Filter};
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
@@ -47,7 +47,7 @@ impl Pages {
             }
             Compression::SNAPPY => snap::raw::Decoder::new().decompress_vec(stored)?,
             Compression::ZSTD(_) => Decoder::default()
-                .decode_unsized(&[Filter::new(id::ZSTD, Vec::new())], 0, stored, self.room)
+                .decode_unsized(&[Filter::new(Codec::Zstd, Vec::new())], 0, stored, self.room)
                 .map_err(|error| failure(&error.cause().spelled(Default::default())))?,
             other => return Err(ParquetError::NYI(format!("the compression {other}"))),
         };

@@ -1,67 +1,66 @@
-//! Reads a kerchunk Parquet folder, from any writer.
+//! Opens a kerchunk Parquet folder, from any writer.
 
-use hdfref_core::{Budget, Error, ErrorKind, Limits, Locate, Result, fetch};
-use hdfref_io::{Job, location};
-use hdfref_model::grid;
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use hdfref_core::{Budget, Error, Locate, Result};
+use hdfref_io::{Job, Source};
+use hdfref_model::{Manifest, PageHandle, grid};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::decode::Table;
-use super::{METADATA, table_name};
-use crate::load::{ChunkId, Loaded, Loader, Locator, Metadata};
+use super::names::{METADATA, member};
+use super::saved::{SavedArray, SavedTable, contradiction, whole_file};
+use crate::load::{Loaded, Loader, Loading, Metadata, Origin};
 use crate::zarr::attributes::parse_python_json;
 
-/// The rows and the tables that are decoded at once.
-const BATCH_ROWS: u64 = 1 << 20;
-const BATCH_TABLES: usize = 256;
+/// Arrays whose tables are loaded at once.
+const WINDOW: usize = 16;
+/// What a table that is not loaded counts against the budget.
+const TABLE_WEIGHT: u64 = 64;
 
 #[derive(Deserialize)]
 struct Top {
     metadata: Map<String, Value>,
-    record_size: std::num::NonZeroU64,
+    record_size: NonZeroU64,
     hdfref: Option<Value>,
 }
 
-/// One table that the metadata calls for.
-struct Wanted {
-    first: ChunkId,
-    rows: u64,
-    /// Its path within the folder.
-    name: String,
-    is_only: bool,
+/// What has to be known of another writer's set, whose tables alone can tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Only values: each table is loaded when a read comes to it.
+    Values,
+    /// Its files and the number of its chunks too: all tables are loaded at once.
+    Inventory,
 }
 
-/// The virtual dataset of the reference set in the folder at `location`.
-pub async fn read(job: Job<'_>, location: &str, locator: Locator<'_>) -> Result<Loaded> {
-    let text = whole_file(job, &member(location, METADATA)?).await?;
+/// Whether `text` is the metadata of a reference set, and not that of a Zarr store.
+pub fn is_metadata(text: &[u8]) -> bool {
+    parse_python_json(text).is_ok_and(|top| top.get("record_size").is_some())
+}
+
+/// The virtual dataset of the reference set in the folder at `origin`.
+///
+/// # Errors
+/// If it is malformed, past a limit, or names files that it may not.
+pub async fn read(job: Job<'_>, origin: Origin<'_>, need: Need) -> Result<Loaded> {
+    let (text, version) = whole_file(job, &member(origin.location, METADATA)?).await?;
     let (top, budget) = (parse_python_json(&text)?, Budget::new(text.len() as u64, job.limits));
     let Top { metadata, record_size, hdfref } = serde_json::from_value(top)
         .map_err(|error| Error::corrupt(format!("malformed {METADATA}: {error}")))?;
-    let is_ours = hdfref.is_some();
-    let mut loader = Loader::new(job, documents(metadata)?, hdfref, locator, budget)?;
-    let mut arrays = Vec::new();
-    for array in &loader.arrays {
-        arrays.push((array.key.clone(), grid::element_count(&array.counts)?));
-    }
-
-    let mut wanted = wanted_tables(arrays, record_size.get()).peekable();
-    while wanted.peek().is_some() {
-        job.check_cancelled()?;
-        let (mut batch, mut rows) = (Vec::new(), 0u64);
-        while let Some(next) = wanted.next_if(|_| rows < BATCH_ROWS && batch.len() < BATCH_TABLES) {
-            rows = rows.saturating_add(next.rows);
-            batch.push(next);
-        }
-        let walks: Vec<_> = batch.iter().map(|it| table(job, location, it, is_ours)).collect();
-        for (wanted, table) in batch.iter().zip(job.workers.try_join(BATCH_TABLES, walks).await?) {
-            for entry in table.iter().flat_map(Table::references) {
-                let (row, reference) = entry.in_object(&wanted.name)?;
-                let index = wanted.first.index.saturating_add(row);
-                loader.push(ChunkId { index, ..wanted.first }, reference)?;
-            }
-        }
-    }
-    loader.finish().await
+    let set = Set { metadata: Arc::new(version), record_size, is_ours: hdfref.is_some(), budget };
+    let mut loader = Loader::new(job, documents(metadata)?, hdfref, origin, &set.budget)?;
+    let manifest = |array: &mut Loading| set.manifest(array).in_object(&format!("/{}", array.key));
+    let manifests = loader.arrays.iter_mut().map(manifest).collect::<Result<Vec<_>>>()?;
+    // Sets of our first version have no outlines either, and their sources are known by their chunks.
+    let settles = set.is_ours || need == Need::Inventory;
+    let settle = async |mut manifest: Manifest| {
+        let settled = if settles { manifest.settle(job).await } else { Ok(()) };
+        Ok(settled.map(|()| manifest))
+    };
+    let manifests = job.workers.try_join(WINDOW, manifests.into_iter().map(settle)).await?;
+    loader.finish(job, manifests)
 }
 
 fn documents(members: Map<String, Value>) -> Result<Metadata> {
@@ -76,56 +75,36 @@ fn documents(members: Map<String, Value>) -> Result<Metadata> {
     Ok(metadata)
 }
 
-/// The tables of `arrays`, each of which is a key and a number of cells.
-fn wanted_tables(arrays: Vec<(String, u64)>, record_size: u64) -> impl Iterator<Item = Wanted> {
-    arrays.into_iter().enumerate().flat_map(move |(array, (key, cells))| {
-        (0..cells.div_ceil(record_size)).map(move |record| {
-            let index = record.saturating_mul(record_size);
-            Wanted {
-                first: ChunkId { array, index },
-                rows: cells.saturating_sub(index).min(record_size),
-                name: format!("{key}/{}", table_name(record)),
-                is_only: cells <= record_size,
-            }
-        })
-    })
+struct Set {
+    metadata: Arc<Source>,
+    record_size: NonZeroU64,
+    is_ours: bool,
+    budget: Budget,
 }
 
-async fn table(job: Job<'_>, set: &str, wanted: &Wanted, is_ours: bool) -> Result<Option<Table>> {
-    Limits::check(
-        "the number of rows in a table",
-        wanted.rows,
-        job.limits.max_objects,
-        "max_objects",
-    )?;
-    let location = member(set, &wanted.name)?;
-    match whole_file(job, &location).await {
-        Ok(file) => Table::decode(file, grid::to_usize(wanted.rows)?, job.limits)
-            .map(Some)
-            .in_file(&location),
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-        // kerchunk writes no table for a variable without data, such as a grid mapping.
-        Err(_) if wanted.is_only && !is_ours => {
-            job.monitor
-                .note(&format!("{location} is absent, so its variable holds only fill values"));
-            Ok(None)
+impl Set {
+    /// The manifest of `array`, with a page for each table.
+    fn manifest(&self, array: &mut Loading) -> Result<Manifest> {
+        let (cells, size) = (grid::element_count(&array.counts)?, self.record_size.get());
+        let count = cells.div_ceil(size);
+        self.budget.charge(count.saturating_mul(TABLE_WEIGHT))?;
+        if array.tables.as_ref().is_some_and(|records| records.len() as u64 != count) {
+            return Err(contradiction());
         }
-        Err(_) => {
-            let error = Error::new(ErrorKind::NotFound, "this table of references is missing");
-            Err(error.in_file(&location).with_remedy("copy the whole set again, or make it anew"))
-        }
+        let shared = Arc::new(SavedArray {
+            key: array.key.clone(),
+            reading: array.reading.clone(),
+            metadata: Arc::clone(&self.metadata),
+            may_lack_table: count == 1 && !self.is_ours,
+        });
+        let mut records = array.tables.take().into_iter().flatten();
+        let page = |number: u64| {
+            let first = number.saturating_mul(size);
+            let rows = first..first.saturating_add(size).min(cells);
+            let table =
+                SavedTable { array: Arc::clone(&shared), number, rows, record: records.next() };
+            Ok(PageHandle::saved(table.outline()?, Arc::new(table)))
+        };
+        (0..count).map(page).collect()
     }
-}
-
-async fn whole_file(job: Job<'_>, location: &str) -> Result<Vec<u8>> {
-    let file = job.open(location).await?;
-    Ok(fetch(&*file, 0, file.size()).await.in_file(location)?.to_vec())
-}
-
-/// The location of the file `name` in `folder`.
-fn member(folder: &str, name: &str) -> Result<String> {
-    if name.split(['/', '\\']).any(|part| matches!(part, "" | "." | "..")) {
-        return Err(Error::corrupt(format!("the key {name:?} leads out of the set")));
-    }
-    location::resolve(&format!("{}/{METADATA}", folder.trim_end_matches('/')), name, false)
 }

@@ -1,6 +1,6 @@
-//! HDF5 filters as the codecs of numcodecs and imagecodecs, and back.
+//! Our filters as the codecs of numcodecs and imagecodecs, and back.
 
-use hdfref_codec::{Filter, id};
+use hdfref_codec::{Codec, Filter};
 use hdfref_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
@@ -11,7 +11,7 @@ const BLOSC_COMPRESSORS: [&str; 6] = ["blosclz", "lz4", "lz4hc", "snappy", "zlib
 const CHECKSUM_BYTES: u64 = 4;
 
 /// A codec's id and its configuration.
-type Codec = (&'static str, Value);
+type ZarrCodec = (&'static str, Value);
 
 /// Whether version 2's readers decode `filters` over elements of `size` bytes.
 pub(crate) fn decodes_v2(filters: &[Filter], size: usize) -> bool {
@@ -25,7 +25,7 @@ pub(crate) fn decodes_v3(filters: &[Filter], size: usize) -> bool {
 
 /// Whether readers need imagecodecs for `filters`.
 pub(crate) fn needs_imagecodecs(filters: &[Filter]) -> bool {
-    filters.iter().any(|filter| matches!(filter.id, id::LZ4 | id::LZF | id::SZIP))
+    filters.iter().any(|filter| matches!(filter.codec, Codec::Lz4 | Codec::Lzf | Codec::Szip))
 }
 
 /// The codecs' metadata, in the order of writing, for chunks of `chunk_bytes`.
@@ -36,7 +36,7 @@ pub(crate) fn describe(
     chunk_bytes: u64,
 ) -> Vec<Value> {
     let codecs = pipeline(filters, size, (version == Version::V2).then_some(chunk_bytes));
-    let describe = |(name, configuration): Codec| match (version, configuration) {
+    let describe = |(name, configuration): ZarrCodec| match (version, configuration) {
         (Version::V2, Value::Object(settings)) => {
             Map::from_iter([("id".into(), name.into())].into_iter().chain(settings)).into()
         }
@@ -51,16 +51,16 @@ pub(crate) fn describe(
 }
 
 /// The codecs that undo `filters`. Given `chunk_bytes`, a checksum may be cut off instead.
-fn pipeline(filters: &[Filter], size: usize, chunk_bytes: Option<u64>) -> Option<Vec<Codec>> {
-    let mut codecs: Vec<Codec> = Vec::new();
+fn pipeline(filters: &[Filter], size: usize, chunk_bytes: Option<u64>) -> Option<Vec<ZarrCodec>> {
+    let mut codecs: Vec<ZarrCodec> = Vec::new();
     // What the length of the bytes is known to be a multiple of. numcodecs' shuffle needs that.
     let mut granule = size as u64;
     for filter in filters {
         let param = |index: usize| filter.params.get(index).copied().unwrap_or(0);
-        match filter.id {
+        match filter.codec {
             // At full precision, n-bit leaves the bytes as they are.
-            id::NBIT if param(1) == 1 => {}
-            id::SHUFFLE => {
+            Codec::Nbit if param(1) == 1 => {}
+            Codec::Shuffle => {
                 let width = u64::from(param(0).max(1));
                 codecs.push(("shuffle", json!({"elementsize": width})));
                 if !granule.is_multiple_of(width) {
@@ -75,12 +75,12 @@ fn pipeline(filters: &[Filter], size: usize, chunk_bytes: Option<u64>) -> Option
                     codecs.push(("astype", cut));
                 }
             }
-            id::FLETCHER32 => {
+            Codec::Fletcher32 => {
                 codecs.push(("fletcher32", json!({})));
                 granule = [4, 2, 1].into_iter().find(|factor| granule.is_multiple_of(*factor))?;
             }
             _ => {
-                codecs.push(compressor(filter.id, param)?);
+                codecs.push(compressor(filter.codec, param)?);
                 granule = 1;
             }
         }
@@ -89,12 +89,12 @@ fn pipeline(filters: &[Filter], size: usize, chunk_bytes: Option<u64>) -> Option
 }
 
 /// Bitshuffle is absent: imagecodecs' LZ4 framing misreads its last block and stored blocks.
-fn compressor(filter: u16, param: impl Fn(usize) -> u32) -> Option<Codec> {
-    Some(match filter {
-        id::DEFLATE => ("zlib", json!({"level": param(0).min(9)})),
-        id::ZSTD => ("zstd", json!({"level": param(0).cast_signed()})),
-        id::BZIP2 => ("bz2", json!({"level": param(0).clamp(1, 9)})),
-        id::BLOSC => {
+fn compressor(codec: Codec, param: impl Fn(usize) -> u32) -> Option<ZarrCodec> {
+    Some(match codec {
+        Codec::Deflate => ("zlib", json!({"level": param(0).min(9)})),
+        Codec::Zstd => ("zstd", json!({"level": param(0).cast_signed()})),
+        Codec::Bzip2 => ("bz2", json!({"level": param(0).clamp(1, 9)})),
+        Codec::Blosc => {
             let name = BLOSC_COMPRESSORS
                 .get(usize::try_from(param(6)).ok()?)
                 .filter(|name| **name != "snappy")?;
@@ -103,9 +103,9 @@ fn compressor(filter: u16, param: impl Fn(usize) -> u32) -> Option<Codec> {
                 json!({"cname": name, "clevel": param(4).min(9), "shuffle": param(5).min(2), "blocksize": 0}),
             )
         }
-        id::LZ4 => ("imagecodecs_lz4h5", json!({})),
-        id::LZF => ("imagecodecs_lzf", json!({"header": false})),
-        id::SZIP => (
+        Codec::Lz4 => ("imagecodecs_lz4h5", json!({})),
+        Codec::Lzf => ("imagecodecs_lzf", json!({"header": false})),
+        Codec::Szip => (
             "imagecodecs_szip",
             json!({"options_mask": param(0), "pixels_per_block": param(1), "bits_per_pixel": param(2), "pixels_per_scanline": param(3), "header": true}),
         ),
@@ -133,11 +133,11 @@ pub(crate) fn parse(codecs: &[&Value], size: usize) -> Result<Vec<Filter>> {
         let level = || vec![number("level").unwrap_or(1)];
         let header = settings.get("header").and_then(Value::as_bool).unwrap_or(true);
         let filter = match name {
-            "zlib" => Filter::new(id::DEFLATE, level()),
-            "zstd" => Filter::new(id::ZSTD, level()),
-            "bz2" => Filter::new(id::BZIP2, level()),
-            "shuffle" => Filter::new(id::SHUFFLE, vec![number("elementsize").unwrap_or(4)]),
-            "fletcher32" | "fletcher_null" => Filter::new(id::FLETCHER32, Vec::new()),
+            "zlib" => Filter::new(Codec::Deflate, level()),
+            "zstd" => Filter::new(Codec::Zstd, level()),
+            "bz2" => Filter::new(Codec::Bzip2, level()),
+            "shuffle" => Filter::new(Codec::Shuffle, vec![number("elementsize").unwrap_or(4)]),
+            "fletcher32" | "fletcher_null" => Filter::new(Codec::Fletcher32, Vec::new()),
             "blosc" => {
                 let named =
                     |name: &&str| Some(*name) == settings.get("cname").and_then(Value::as_str);
@@ -147,7 +147,7 @@ pub(crate) fn parse(codecs: &[&Value], size: usize) -> Result<Vec<Filter>> {
                     .map_or(0, |(code, _)| code);
                 let width = u32::try_from(size).unwrap_or(1);
                 Filter::new(
-                    id::BLOSC,
+                    Codec::Blosc,
                     vec![
                         2,
                         2,
@@ -159,18 +159,18 @@ pub(crate) fn parse(codecs: &[&Value], size: usize) -> Result<Vec<Filter>> {
                     ],
                 )
             }
-            "imagecodecs_lz4h5" => Filter::new(id::LZ4, Vec::new()),
-            "imagecodecs_lzf" if !header => Filter::new(id::LZF, Vec::new()),
+            "imagecodecs_lz4h5" => Filter::new(Codec::Lz4, Vec::new()),
+            "imagecodecs_lzf" if !header => Filter::new(Codec::Lzf, Vec::new()),
             "imagecodecs_szip" if header => {
                 let keys =
                     ["options_mask", "pixels_per_block", "bits_per_pixel", "pixels_per_scanline"];
-                Filter::new(id::SZIP, keys.map(|key| number(key).unwrap_or(0)).into())
+                Filter::new(Codec::Szip, keys.map(|key| number(key).unwrap_or(0)).into())
             }
             "astype"
                 if cuts_checksum(settings)
-                    && matches!(filters.as_slice(), [Filter { id: id::SHUFFLE, .. }]) =>
+                    && matches!(filters.as_slice(), [Filter { codec: Codec::Shuffle, .. }]) =>
             {
-                filters.insert(0, Filter::new(id::FLETCHER32, Vec::new()));
+                filters.insert(0, Filter::new(Codec::Fletcher32, Vec::new()));
                 continue;
             }
             _ => return Err(Error::unsupported(format!("the Zarr codec {name} is not supported"))),

@@ -5,7 +5,7 @@ use hdfref_model::{ByteOrder, DataType, Elements, Encoding, Number, Values, grid
 use serde_json::{Map, Value};
 
 use super::{DIMENSIONS, FILL_VALUE, codecs, dtype, fill};
-use crate::lower::{Axis, Grid};
+use hdfref_lower::{Axis, Grid};
 
 /// A form of strings that the model lacks. Inline chunks of it are converted as they are loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use hdfref_model::{Array, Attributes, ByteOrder, DataType, Values, grid};
 use serde_json::{Value, json};
 
 use super::{DIMENSIONS, FILL_VALUE, Version, attributes, codecs, dtype, fill, names};
-use crate::lower::Layout;
+use hdfref_lower::Chunking;
 
 /// A document's name within its node, and its JSON text.
 pub(crate) type Document = (&'static str, Vec<u8>);
@@ -26,15 +26,19 @@ pub(crate) fn group(attributes: &Attributes, version: Version) -> io::Result<Vec
 }
 
 /// The documents of an array.
-pub(crate) fn array(array: &Array, layout: &Layout, version: Version) -> io::Result<Vec<Document>> {
-    let dtype = dtype::padded(&layout.dtype);
-    let fill = Values { dtype: dtype.clone(), ..layout.fill.clone() };
+pub(crate) fn array(
+    array: &Array,
+    chunking: &Chunking,
+    version: Version,
+) -> io::Result<Vec<Document>> {
+    let dtype = dtype::padded(&chunking.dtype);
+    let fill = Values { dtype: dtype.clone(), ..chunking.fill.clone() };
     let fill_value =
         fill.elements().map(|fill| fill::describe(fill, version)).next().unwrap_or_default();
     let dimensions: Value = array.dimensions.iter().map(|name| names::escape(name)).collect();
-    let chunk_bytes = grid::byte_count(&layout.grid.cell_shape(), dtype.size()).unwrap_or(0);
-    let mut codecs = codecs::describe(version, &layout.filters, dtype.size(), chunk_bytes);
-    let (shape, chunks) = (&array.shape, layout.grid.cell_shape());
+    let chunk_bytes = grid::byte_count(&chunking.grid.cell_shape(), dtype.size()).unwrap_or(0);
+    let mut codecs = codecs::describe(version, &chunking.filters, dtype.size(), chunk_bytes);
+    let (shape, chunks) = (&array.shape, chunking.grid.cell_shape());
     let mut text = Vec::new();
 
     if version == Version::V2 {
@@ -64,7 +68,7 @@ pub(crate) fn array(array: &Array, layout: &Layout, version: Version) -> io::Res
 
     codecs.insert(0, serializer(&dtype));
     let (codecs, grid, dtype) =
-        (Value::from(codecs), chunk_grid(layout), dtype::describe_v3(&dtype));
+        (Value::from(codecs), chunk_grid(chunking), dtype::describe_v3(&dtype));
     write!(
         text,
         r#"{{"zarr_format":3,"node_type":"array","shape":{shape:?},"data_type":{dtype},"chunk_grid":{grid},"#
@@ -93,16 +97,16 @@ fn serializer(dtype: &DataType) -> Value {
     }
 }
 
-fn chunk_grid(layout: &Layout) -> Value {
-    if layout.grid.is_regular() {
-        return json!({"name": "regular", "configuration": {"chunk_shape": layout.grid.cell_shape()}});
+fn chunk_grid(chunking: &Chunking) -> Value {
+    if chunking.grid.is_regular() {
+        return json!({"name": "regular", "configuration": {"chunk_shape": chunking.grid.cell_shape()}});
     }
     // Icechunk needs a list on every axis.
-    let run = |run: &crate::lower::Run| {
+    let run = |run: &hdfref_lower::Run| {
         if run.count == 1 { json!(run.size) } else { json!([run.size, run.count]) }
     };
     let axes: Vec<Value> =
-        layout.grid.axes.iter().map(|axis| axis.runs().iter().map(run).collect()).collect();
+        chunking.grid.axes.iter().map(|axis| axis.runs().iter().map(run).collect()).collect();
     json!({"name": "rectilinear", "configuration": {"kind": "inline", "chunk_shapes": axes}})
 }
 

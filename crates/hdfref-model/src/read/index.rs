@@ -51,6 +51,6 @@ impl PieceIndex {
         let entries = self.entries.get(near).unwrap_or_default();
         let pieces: Vec<&Piece> =
             entries.iter().filter_map(|entry| array.pieces.get(entry.piece)).collect();
-        super::read_pieces(job, array, pieces, selection).await
+        super::region::read_pieces(job, array, pieces, selection).await
     }
 }

@@ -3,8 +3,8 @@
 mod transfer;
 
 use hdfref_core::{Error, ErrorKind, Locate, Result};
-use hdfref_emit::lower::Copied;
-use hdfref_model::{Chunk, Chunks, PieceIndex, Source};
+use hdfref_lower::Copied;
+use hdfref_model::{Chunk, PieceIndex, Source};
 
 use self::transfer::Transfers;
 use crate::hdf5::UNDEFINED;
@@ -35,7 +35,7 @@ pub(crate) async fn write(
         if variable.storage.chunks() > 0 {
             let mut cells = Cells::new(variable, &mut data, out)?;
             cells.reencode().await.in_object(path)?;
-            cells.plan_transfers(path, &mut transfers).in_object(path)?;
+            cells.plan_transfers(path, &mut transfers).await.in_object(path)?;
             addresses[index] = cells.finish(&mut indexes).in_object(path)?;
         }
     }
@@ -95,21 +95,21 @@ impl<'a, 's> Cells<'a, 's> {
     /// Equal cells get a copy each, since libhdf5 overwrites chunks in place.
     async fn reencode(&mut self) -> Result<()> {
         let (Variable { array, storage, .. }, job) = (self.variable, self.out.job);
-        if storage.layout.dtype.uses_heap() {
+        if storage.chunking.dtype.uses_heap() {
             return self.reencode_with_heap().await;
         }
         let keep = |Copied { indexes, bytes }| {
             indexes.into_iter().try_for_each(|index| self.write(index, &bytes))
         };
-        storage.layout.copy(job, array, keep).await
+        storage.chunking.copy(job, array, keep).await
     }
 
     /// Strings and sequences go into heap collections, next to the cell that points at them.
     async fn reencode_with_heap(&mut self) -> Result<()> {
         let Variable { array, storage, .. } = self.variable;
         let pieces = PieceIndex::new(array);
-        for index in storage.cells_to_reencode(array)? {
-            let values = storage.layout.read_cell(self.out.job, array, &pieces, index).await?;
+        for index in storage.cells_to_reencode(self.out.job, array).await? {
+            let values = storage.chunking.read_cell(self.out.job, array, &pieces, index).await?;
             let mut heap = GlobalHeap::at(self.space.end);
             let cell = heap.store(&values)?;
             let collections = heap.finish();
@@ -119,23 +119,17 @@ impl<'a, 's> Cells<'a, 's> {
         Ok(())
     }
 
-    fn plan_transfers(&mut self, path: &'a str, transfers: &mut Transfers<'a>) -> Result<()> {
-        static NONE: std::sync::LazyLock<Chunks> = std::sync::LazyLock::new(Chunks::default);
+    async fn plan_transfers(&mut self, path: &'a str, transfers: &mut Transfers<'a>) -> Result<()> {
         let Variable { array, storage, .. } = self.variable;
-        let mut plan = |chunk: Chunk<'a>| {
+        let job = self.out.job;
+        let plan = |chunk: Chunk<'_>| {
             let length =
-                if storage.layout.filters.is_empty() { storage.cell_size } else { chunk.length };
+                if storage.chunking.filters.is_empty() { storage.cell_size } else { chunk.length };
             check_length(chunk, length)?;
             transfers.push(path, Chunk { length, ..chunk }, self.place(chunk.index, length)?);
             Ok(())
         };
-        let mut outcome = Ok(());
-        storage.layout.for_each_chunk(array, &NONE, |chunk| {
-            if outcome.is_ok() {
-                outcome = plan(chunk);
-            }
-        })?;
-        outcome
+        storage.chunking.for_each_reference(job, array, plan).await
     }
 
     /// Writes the chunk index, and gives the address that the variable's layout points at.

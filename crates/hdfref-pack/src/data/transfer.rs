@@ -18,7 +18,7 @@ const WINDOW: usize = 64;
 
 /// Ranges of one input that lie end to end in the output.
 struct Transfer<'a> {
-    place: &'a Place,
+    place: Place,
     /// The variable that they belong to.
     path: &'a str,
     from: Vec<Range<u64>>,
@@ -32,7 +32,7 @@ pub(super) struct Transfers<'a>(Vec<Transfer<'a>>);
 
 impl<'a> Transfers<'a> {
     /// Notes that `chunk` of the variable at `path` goes to `address`.
-    pub(super) fn push(&mut self, path: &'a str, chunk: Chunk<'a>, mut address: u64) {
+    pub(super) fn push(&mut self, path: &'a str, chunk: Chunk<'_>, mut address: u64) {
         let (mut offset, end) = (chunk.offset, chunk.offset.saturating_add(chunk.length));
         loop {
             let goes_on = |last: &mut Transfer<'_>| {
@@ -42,7 +42,7 @@ impl<'a> Transfers<'a> {
                     && last.room() > 0
             };
             let mut transfer = self.0.pop_if(goes_on).unwrap_or_else(|| Transfer {
-                place: chunk.place,
+                place: chunk.place.clone(),
                 path,
                 from: Vec::new(),
                 to: address..address,
@@ -90,7 +90,7 @@ impl Transfer<'_> {
 
     async fn run(&self, out: &Output<'_>) -> Result<()> {
         out.job.check_cancelled()?;
-        match self.place {
+        match &self.place {
             Place::Memory(bytes) => self.copy(&Slice(bytes), "", out).await?,
             Place::File(source) => {
                 let file = source.open(out.job).await?;

@@ -1,6 +1,6 @@
 //! The messages of an object header.
 
-use hdfref_codec::{Filter, id};
+use hdfref_codec::{Codec, Filter};
 
 use super::Fields;
 use super::header::Named;
@@ -77,9 +77,13 @@ impl Message {
     /// For libhdf5's own filters, which have no stored name.
     pub(crate) fn pipeline(filters: &[Filter]) -> Self {
         let stage = |body: Fields, filter: &Filter| {
-            let is_optional = filter.id != id::FLETCHER32;
+            let is_optional = filter.codec != Codec::Fletcher32;
             body.each(
-                [filter.id.into(), is_optional.into(), filter.params.len() as u64],
+                [
+                    filter.hdf5_id().unwrap_or_default().into(),
+                    is_optional.into(),
+                    filter.params.len() as u64,
+                ],
                 Fields::u16,
             )
             .each(filter.params.iter().copied().map(u64::from), Fields::u32)

@@ -8,8 +8,9 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use hdfref_core::{Error, Locate, Result};
-use hdfref_emit::{as_skipped, locate, with_type_as_axes};
 use hdfref_io::Job;
+use hdfref_lower::{as_skipped, locate};
+use hdfref_model::with_type_as_axes;
 use hdfref_model::{self as model, Array, Attribute, DataType, Dataset, Skipped};
 
 use self::attributes::Owner;
@@ -59,7 +60,7 @@ pub(crate) struct Variable<'a> {
 }
 
 impl<'a> Schema<'a> {
-    pub(crate) fn new(job: Job<'_>, dataset: &'a Dataset) -> Result<Self> {
+    pub(crate) async fn new(job: Job<'_>, dataset: &'a Dataset) -> Result<Self> {
         let mut schema = Self { skipped: dataset.skipped.clone(), ..Self::default() };
         let file = dataset.inputs.first().map_or("", |source| &source.location);
         schema.add_groups(dataset, file)?;
@@ -78,7 +79,7 @@ impl<'a> Schema<'a> {
                 job.check_cancelled()?;
                 let added = match subgroups.contains(group.path_of(&array.name).as_str()) {
                     true => Err(Error::unsupported("a group has the same name")),
-                    false => schema.add_variable(job, file, index, array),
+                    false => schema.add_variable(job, file, index, array).await,
                 };
                 if let Err(error) = added {
                     schema.skipped.push(as_skipped(locate(error, dataset, group, array))?);
@@ -116,7 +117,7 @@ impl<'a> Schema<'a> {
         }
     }
 
-    fn add_variable(
+    async fn add_variable(
         &mut self,
         job: Job<'_>,
         file: &str,
@@ -135,7 +136,7 @@ impl<'a> Schema<'a> {
             let known = self.find_dimension(group, name, length);
             known.map_or(length == 0, |dimension| self.dimensions[dimension].is_unlimited)
         });
-        let storage = Storage::choose(&array, &dtype, may_grow)?;
+        let storage = Storage::choose(job, &array, &dtype, may_grow).await?;
 
         let path = self.groups[group].source.path_of(&array.name);
         if dtype != array.dtype {

@@ -116,7 +116,7 @@ async fn attached_scales(
             scales.push(None);
             continue;
         };
-        let collection = context.file.home.collection(reader, id.collection).await?;
+        let collection = context.file.shared.collection(reader, id.collection).await?;
         let mut input = reader.input(collection.object(id.index)?);
         input.skip(u64::from(earlier).saturating_mul(item.size.into()).saturating_add(prefix))?;
         scales.push(input.optional_address()?);

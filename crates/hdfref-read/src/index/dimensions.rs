@@ -65,8 +65,8 @@ pub(super) fn arrange(survey: Survey, root: &str, budget: &Budget) -> Result<Dat
     let mut listed: Vec<_> = table.dimensions.iter().enumerate().collect();
     listed.sort_by_key(|(number, _)| table.ids.get(*number));
     for (number, (group, dimension)) in listed {
-        let home = if inherited.contains(&number) { top } else { *group };
-        own_dimensions.get_mut(home).into_iter().for_each(|own| own.push(dimension.clone()));
+        let shared = if inherited.contains(&number) { top } else { *group };
+        own_dimensions.get_mut(shared).into_iter().for_each(|own| own.push(dimension.clone()));
     }
 
     let (mut groups, mut coordinates) = (Vec::new(), Vec::new());

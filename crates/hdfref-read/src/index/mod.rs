@@ -7,10 +7,10 @@ mod survey;
 mod tail;
 
 use hdfref_core::{Budget, Error, ErrorKind, Locate, Result};
-use hdfref_io::{Job, Workers};
+use hdfref_io::{Holding, Job, Workers};
 use hdfref_model::{Array, Dataset, Skipped};
 
-use crate::file::{File, Holding, OpenOptions};
+use crate::file::{File, OpenOptions};
 use crate::object::normal_path;
 use crate::text;
 
@@ -50,7 +50,7 @@ pub async fn index(job: Job<'_>, location: &str, options: &IndexOptions<'_>) -> 
             let access = file.access(job).await?;
             let context = access.context().await?;
             let found = survey::survey(&context, &root, options).await;
-            file.home.forget_collections();
+            file.shared.forget_collections();
             found.and_then(|found| dimensions::arrange(found, &root, &context.reader.budget))
         }
     }

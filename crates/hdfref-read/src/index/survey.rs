@@ -117,7 +117,7 @@ pub(super) async fn survey(
 fn work_for_keys(context: &Context<'_>, array: &Array, path: &str) -> u64 {
     let is_own =
         |piece: &&Piece| piece.source().is_some_and(|it| it.location == context.file.location());
-    let chunks = array.pieces.iter().filter(is_own).map(|piece| piece.chunks.len() as u64);
+    let chunks = array.pieces.iter().filter(is_own).map(|piece| piece.chunks.len());
     chunks.fold(0, u64::saturating_add).saturating_mul((path.len() as u64 / 8).saturating_add(16))
 }
 

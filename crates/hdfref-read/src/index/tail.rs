@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hdfref_core::{Error, Result};
-use hdfref_model::{Array, Chunk, ChunksBuilder, Piece, Values, grid};
+use hdfref_core::Result;
+use hdfref_model::{Array, Piece, Values, grid};
 
 /// Lengthens `array` to `shape`.
 pub(super) fn extend(
@@ -31,20 +31,11 @@ pub(super) fn extend(
 fn grow(piece: &mut Piece, shape: &[u64]) -> Result<()> {
     /// Values that would be larger than this are no longer kept in memory.
     const MOST_KEPT_BYTES: u64 = 1 << 20;
-    let before = piece.grid();
-    piece.shape = shape.to_vec();
-    let (after, mut cursor, mut chunks) =
-        (piece.grid(), grid::Cursor::new(&before), ChunksBuilder::default());
-    for chunk in piece.chunks.iter() {
-        let index = grid::linear_index(cursor.seek(chunk.index).iter().copied(), &after);
-        let index =
-            index.ok_or_else(|| Error::unsupported("its grid has more than 2^64 chunks"))?;
-        chunks.push(Chunk { index, ..chunk });
-    }
-    piece.chunks = chunks.finish()?;
+    let kept = piece.values.take();
+    piece.grow(shape)?;
     let small = grid::byte_count(shape, piece.encoding.dtype.size())
         .is_ok_and(|size| size <= MOST_KEPT_BYTES);
-    if let Some(kept) = piece.values.take().filter(|_| small) {
+    if let Some(kept) = kept.filter(|_| small) {
         let mut values = piece.encoding.fill.repeated(shape)?;
         if !kept.is_empty() {
             values.paste(&piece.origin, &kept)?;

@@ -17,16 +17,16 @@ pub struct Filter(codec::Filter);
 impl Filter {
     /// The filter with a registered `id` and HDF5's `cd_values`.
     pub fn new(id: u16, parameters: &[u32]) -> Self {
-        Self(codec::Filter::new(id, parameters.into()))
+        Self(codec::Filter::from_hdf5(id, parameters.into(), ""))
     }
 
     pub(super) fn from_codec(filter: codec::Filter) -> Self {
         Self(filter)
     }
 
-    /// The id that The HDF Group registered for it.
+    /// The id that The HDF Group registered for it, or 0 if it is no filter of HDF5.
     pub fn id(&self) -> u16 {
-        self.0.id
+        self.0.hdf5_id().unwrap_or(0)
     }
 
     /// HDF5's `cd_values`.

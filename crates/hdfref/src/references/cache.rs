@@ -1,15 +1,14 @@
 //! Keeps each file's index on disk, so that a run that was killed need not start over.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hdfref_io::io_error;
+use hdfref_io::{Job, io_error};
 use hdfref_model::{Dataset, Source};
 use twox_hash::XxHash3_128;
 
-use crate::Result;
-use crate::output::Destination;
+use crate::output::Output;
+use crate::{Result, snapshot};
 
 pub(super) struct Cache {
     folder: PathBuf,
@@ -27,30 +26,26 @@ impl Cache {
         })
     }
 
-    /// The index of this version of the file. A damaged entry counts as none.
-    pub(super) fn get(&self, source: &Source) -> Option<Dataset> {
-        let entry = fs::read(self.path(source)?).ok()?;
-        let (checksum, snapshot) = entry.split_first_chunk()?;
-        let is_whole = XxHash3_128::oneshot(snapshot).to_le_bytes() == *checksum;
-        let dataset = is_whole.then(|| Dataset::from_snapshot(snapshot).ok())??;
-        matches!(dataset.inputs.as_slice(), [input] if **input == *source).then_some(dataset)
-    }
-
-    pub(super) fn put(&self, source: &Source, dataset: &Dataset) -> Result<()> {
+    /// The index of this version of a file: the one that is kept, or else that of `index`.
+    pub(super) async fn get_or(
+        &self,
+        job: Job<'_>,
+        source: Source,
+        index: impl Future<Output = Result<Dataset>>,
+    ) -> Result<Dataset> {
+        let Some(path) = self.path(&source) else { return index.await };
+        if let Some(dataset) = read(job, &path, &source) {
+            return Ok(dataset);
+        }
+        let dataset = index.await?;
         // An index that takes in other files would not notice when they change.
-        let pieces = dataset.arrays().flat_map(|(_, array)| &array.pieces);
-        let stands_alone = pieces
-            .flat_map(|piece| piece.chunks.places())
-            .filter_map(|place| place.source())
-            .all(|it| it.location == source.location);
-        let Some(path) = self.path(source).filter(|_| stands_alone && dataset.skipped.is_empty())
-        else {
-            return Ok(());
-        };
-        let snapshot = dataset.to_snapshot()?;
-        let entry = [&XxHash3_128::oneshot(&snapshot).to_le_bytes(), snapshot.as_slice()].concat();
-        Destination::new(&path, [])?
-            .write(|file| file.write_all(&entry).map_err(|error| io_error(&error)))
+        if dataset.skipped.is_empty() && dataset.sources().all(|it| it.location == source.location)
+        {
+            let snapshot = snapshot::encode(job, &dataset).await?;
+            let entry = [&XxHash3_128::oneshot(&snapshot).to_le_bytes(), snapshot.as_slice()];
+            Output::at(&path)?.write(|draft| draft.write_at(0, &entry.concat()))?;
+        }
+        Ok(dataset)
     }
 
     /// Where the entry lies, if a change to the file can be noticed at all.
@@ -59,4 +54,13 @@ impl Cache {
         (source.modified.is_some() || source.etag.is_some())
             .then(|| self.folder.join(format!("{key:032x}.index")))
     }
+}
+
+/// The index at `path`, if it is that of `source`. A damaged entry counts as none.
+fn read(job: Job<'_>, path: &Path, source: &Source) -> Option<Dataset> {
+    let entry = fs::read(path).ok()?;
+    let (checksum, snapshot) = entry.split_first_chunk()?;
+    (XxHash3_128::oneshot(snapshot).to_le_bytes() == *checksum).then_some(())?;
+    let dataset = snapshot::restore(job, snapshot).ok()?;
+    matches!(dataset.inputs.as_slice(), [input] if **input == *source).then_some(dataset)
 }

@@ -245,15 +245,11 @@ impl WriteOptions {
         self
     }
 
-    /// The options for `format`, for a set whose `own` version is known if it was loaded.
+    /// The options for a set whose `own` version is known if it was loaded.
     #[doc(hidden)]
-    pub fn resolved(
-        &self,
-        format: hdfref_emit::Format,
-        own: Option<Version>,
-    ) -> Result<hdfref_emit::Options> {
+    pub fn resolved(&self, own: Option<Version>) -> Result<hdfref_emit::Options> {
         let zarr = match self.zarr {
-            None => own.filter(|_| format == hdfref_emit::Format::Json),
+            None => own,
             Some(2) => Some(Version::V2),
             Some(3) => Some(Version::V3),
             Some(other) => {
@@ -264,13 +260,11 @@ impl WriteOptions {
         };
         let usual = hdfref_emit::Options::default();
         Ok(hdfref_emit::Options {
-            format,
             zarr,
             inline_below: self.inline_below.map_or(usual.inline_below, |size| size.0),
             max_copy: self.max_copy.map_or(usual.max_copy, |size| size.0),
             skip_unsupported: self.skip_unsupported,
             prefixes: self.replace_prefix.iter().cloned().map(|it| (it.0, it.1)).collect(),
-            ..usual
         })
     }
 }

@@ -1,26 +1,30 @@
 //! Writes the data of a reference set as one NetCDF-4 file.
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
 
-use super::save::format_named_by;
-use crate::output::Destination;
-use crate::{Error, PackOptions, ReferenceSet, Result, Summary};
+use hdfref_io::sink::FileDraft;
+
+use super::set::ReferenceSet;
+use crate::output::Output;
+use crate::{Error, PackOptions, Result, Summary, formats};
 
 impl ReferenceSet<'_> {
     /// Writes the data itself as one NetCDF-4 file, copying compressed chunks as they are.
     ///
     /// A failure leaves `path` as it was.
+    ///
+    /// # Errors
+    /// Lists what NetCDF cannot hold, or says what could not be read or written.
     pub fn pack(&self, path: impl AsRef<Path>, options: &PackOptions) -> Result<Summary> {
-        Self::check_pack_output(path.as_ref())?;
-        let pack = |file: &mut File| {
-            self.environment.run(async |job| {
-                hdfref_pack::pack(job, &self.dataset, &options.resolved(), file).await
+        let output = pack_output(path.as_ref())?;
+        output.check_apart_from(self.dataset.sources())?;
+        let pack = |draft: &dyn FileDraft| {
+            self.environment.run_on_set(async |job| {
+                hdfref_pack::pack(job, &*self.settled(job).await?, &options.resolved(), draft).await
             })
         };
         Ok(Summary::of_packed(
-            &self.destination(path.as_ref())?.write(pack)?,
+            &output.write(pack)?,
             &self.dataset,
             self.environment.monitor.spelling(),
         ))
@@ -29,15 +33,20 @@ impl ReferenceSet<'_> {
     /// Fails unless a set could be packed at `path`. For hdfref's own front ends.
     #[doc(hidden)]
     pub fn check_pack_output(path: &Path) -> Result<()> {
-        let destination = Destination::new(path, [])?;
-        // It might be the very set that is being packed.
-        if format_named_by(path).is_some() {
-            let error = Error::invalid("its ending names references, and pack writes NetCDF-4");
-            return Err(error.in_file(&path.to_string_lossy()).with_remedy("use .nc"));
-        }
-        if destination.path().is_dir() {
-            return Err(destination.failed(&io::Error::other("it is a folder; name a file in it")));
-        }
-        destination.check_folder()
+        pack_output(path).map(drop)
     }
+}
+
+fn pack_output(path: &Path) -> Result<Output> {
+    let output = Output::at(path)?;
+    let refuse =
+        |cause, remedy| Err(Error::invalid(cause).in_file(&output.location()).with_remedy(remedy));
+    // It might be the very set that is being packed.
+    if formats::for_writing(&output).is_ok() {
+        return refuse("its ending names references, and pack writes NetCDF-4", "use .nc");
+    }
+    if path.is_dir() {
+        return refuse("it is a folder", "name a file in it");
+    }
+    Ok(output)
 }

@@ -36,7 +36,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(plan: &Plan<'_>, dataset: &hdfref_model::Dataset, spelling: Spelling) -> Self {
+    pub(crate) fn of(plan: &Plan<'_>, dataset: &hdfref_model::Dataset, spelling: Spelling) -> Self {
         Self {
             inputs: dataset.inputs.len() as u64,
             arrays: plan.array_count() as u64,
@@ -52,7 +52,7 @@ impl Summary {
         .leaving_out(plan.skipped(), spelling)
     }
 
-    pub(super) fn written(self, chunks: u64, copied_bytes: u64, sidecar: Option<PathBuf>) -> Self {
+    pub(crate) fn written(self, chunks: u64, copied_bytes: u64, sidecar: Option<PathBuf>) -> Self {
         Self { chunks, copied_bytes, sidecar, ..self }
     }
 

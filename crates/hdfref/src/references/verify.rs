@@ -1,6 +1,6 @@
 //! Checks that a set's sources are still what it was made from, and that its chunks decode.
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,20 +8,24 @@ use hdfref_codec::Decoder;
 use hdfref_core::{Limits, Locate, Slice, fetch, try_join_all};
 use hdfref_io::{Job, Stage};
 use hdfref_model::{
-    Chunk, DataType, Dataset, Elements, Encoding, Place, Source, Values, grid, vlen_utf8,
+    Chunk, DataType, Dataset, Elements, Encoding, Page, PageRef, Place, Source, Values, grid,
+    vlen_utf8,
 };
 
+use super::set::ReferenceSet;
 use crate::{Error, ErrorKind, Result};
 
 /// The chunks of each array that are decoded, unless all are.
-const SAMPLE: usize = 16;
+const SAMPLE: u64 = 16;
 /// Sources that are opened at once, and runs of chunks that are decoded at once.
 const WINDOW: usize = 128;
 /// The stored bytes, and the chunks, after which a run takes no more.
 const RUN_BYTES: u64 = 1 << 20;
 const RUN_CHUNKS: usize = 1024;
+/// Pages that are loaded at once.
+const PAGES: usize = 16;
 
-/// What [`ReferenceSet::verify`](crate::ReferenceSet::verify) found to be in order.
+/// What [`ReferenceSet::verify`] found to be in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Verified {
@@ -33,118 +37,142 @@ pub struct Verified {
     pub decoded: u64,
 }
 
-/// Neighbouring chunks of one piece, in one place.
-struct Run<'a> {
-    path: Arc<str>,
-    encoding: &'a Encoding,
-    chunks: Vec<Chunk<'a>>,
-    bytes: u64,
+impl ReferenceSet<'_> {
+    /// Checks that every source exists and is unchanged, that every chunk lies within its source,
+    /// and that a sample of each array's chunks decodes. If `deep`, all are decoded.
+    ///
+    /// # Errors
+    /// Lists all that is not in order.
+    pub fn verify(&self, deep: bool) -> Result<Verified> {
+        self.environment.run_on_set(async |job| verify(job, &*self.settled(job).await?, deep).await)
+    }
 }
 
-pub(super) async fn verify(job: Job<'_>, dataset: &Dataset, deep: bool) -> Result<Verified> {
+/// One page of an array, and which of its chunks are decoded.
+struct Part<'a> {
+    path: Arc<str>,
+    encoding: &'a Encoding,
+    page: PageRef<'a>,
+    /// The array's chunks that come before it, and all of them.
+    before: u64,
+    stored: u64,
+    step: u64,
+}
+
+async fn verify<'a>(job: Job<'_>, dataset: &'a Dataset, deep: bool) -> Result<Verified> {
     let left_out =
         dataset.skipped.iter().map(|it| Error::unsupported(&it.reason).in_object(&it.path));
     Error::check_all(left_out.collect())?;
-    // Each source, with the furthest byte that is referenced and the array that references it.
-    let mut sources: BTreeMap<&str, (&Source, u64, Arc<str>)> = BTreeMap::new();
-    sources.extend(
-        dataset.inputs.iter().map(|input| (input.location.as_str(), (&**input, 0, Arc::from("")))),
-    );
-    let (mut runs, mut chunks) = (Vec::<Run<'_>>::new(), 0);
+    let mut seen = HashSet::new();
+    let is_new = |it: &&'a Arc<Source>| seen.insert((&it.location, it.size, it.modified, &it.etag));
+    let sources: Vec<&Arc<Source>> = dataset.sources().filter(is_new).collect();
+    let parts = parts_of(dataset, deep);
+
+    let (done, total) = (AtomicU64::new(0), (sources.len() + parts.len()) as u64);
+    let count = || {
+        job.monitor.progress(Stage::Verify, done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        job.check_cancelled()
+    };
+    let measure = async |source: &&Arc<Source>| {
+        let sized = source.open(job).await.map(|file| (source.location.clone(), file.size()));
+        count().map(|()| sized)
+    };
+    let sizes = job.workers.try_join(WINDOW, sources.iter().map(measure)).await?;
+    let sizes: HashMap<String, u64> = all(sizes)?.into_iter().collect();
+
+    let window = if parts.iter().all(|it| it.page.resident().is_some()) { WINDOW } else { PAGES };
+    let runs = (WINDOW / parts.len().clamp(1, window)).max(2);
+    let check = async |part: &Part<'_>| {
+        let decoded = part.check(job, &sizes, runs).await.in_object(&part.path);
+        count().map(|()| decoded)
+    };
+    let decoded = all(job.workers.try_join(window, parts.iter().map(check)).await?)?;
+    let chunks = parts.iter().map(|part| part.page.count()).sum();
+    Ok(Verified { sources: sizes.len() as u64, chunks, decoded: decoded.into_iter().sum() })
+}
+
+/// Every value, or else every error.
+fn all<T>(outcomes: Vec<Result<T>>) -> Result<Vec<T>> {
+    Error::check_all(outcomes.iter().filter_map(|it| it.as_ref().err().cloned()).collect())?;
+    outcomes.into_iter().collect()
+}
+
+fn parts_of(dataset: &Dataset, deep: bool) -> Vec<Part<'_>> {
+    let mut parts = Vec::new();
     for (group, array) in dataset.arrays() {
         let path: Arc<str> = group.path_of(&array.name).into();
-        let stored: usize = array.pieces.iter().map(|piece| piece.chunks.len()).sum();
-        let step = if deep { 1 } else { stored.div_ceil(SAMPLE) };
-        let all = array
-            .pieces
-            .iter()
-            .flat_map(|piece| piece.chunks.iter().map(|chunk| (&*piece.encoding, chunk)));
-        for (number, (encoding, chunk)) in all.enumerate() {
-            if let Place::File(source) = chunk.place {
-                let (_, furthest, by) =
-                    sources.entry(&source.location).or_insert_with(|| (source, 0, path.clone()));
-                if chunk.offset.saturating_add(chunk.length) > *furthest {
-                    (*furthest, *by) = (chunk.offset.saturating_add(chunk.length), path.clone());
+        let stored: u64 = array.pieces.iter().map(|piece| piece.chunks.len()).sum();
+        let (step, mut before) = (if deep { 1 } else { stored.div_ceil(SAMPLE) }, 0);
+        for piece in &array.pieces {
+            for page in piece.chunks.pages() {
+                let (path, encoding) = (Arc::clone(&path), &*piece.encoding);
+                parts.push(Part { path, encoding, page, before, stored, step });
+                before += page.count();
+            }
+        }
+    }
+    parts
+}
+
+impl Part<'_> {
+    /// Gives the number of chunks that were decoded, `window` runs of them at once.
+    async fn check(
+        &self,
+        job: Job<'_>,
+        sizes: &HashMap<String, u64>,
+        window: usize,
+    ) -> Result<u64> {
+        let page = self.page.load(job).await?;
+        check_bounds(&page, sizes)?;
+        let runs = self.sample(&page);
+        let check = async |run: &Vec<Chunk<'_>>| {
+            job.check_cancelled()
+                .map(|()| check_run(job, self.encoding, run))?
+                .await
+                .map(|()| run.len() as u64)
+        };
+        Ok(job.workers.try_join(window, runs.iter().map(check)).await?.into_iter().sum())
+    }
+
+    /// The chunks to decode, as runs of neighbours in one place.
+    fn sample<'p>(&self, page: &'p Page) -> Vec<Vec<Chunk<'p>>> {
+        let is_taken = |number: u64| number.is_multiple_of(self.step) || number + 1 == self.stored;
+        let (mut runs, mut bytes) = (Vec::<Vec<Chunk<'_>>>::new(), 0u64);
+        for (_, chunk) in (self.before..).zip(page.iter()).filter(|(number, _)| is_taken(*number)) {
+            let has_room = |run: &&mut Vec<Chunk<'_>>| {
+                bytes < RUN_BYTES && run.len() < RUN_CHUNKS && run[0].place.is(chunk.place)
+            };
+            match runs.last_mut().filter(has_room) {
+                Some(run) => run.push(chunk),
+                None => {
+                    runs.push(vec![chunk]);
+                    bytes = 0;
                 }
             }
-            if number % step == 0 || number + 1 == stored {
-                add_to_runs(&mut runs, &path, encoding, chunk);
-            }
+            bytes = bytes.saturating_add(chunk.length);
         }
-        chunks += stored as u64;
+        runs
     }
-
-    let decoded = runs.iter().map(|run| run.chunks.len() as u64).sum();
-    let verified = Verified { sources: sources.len() as u64, chunks, decoded };
-    let total = verified.sources + runs.len() as u64;
-    let done = AtomicU64::new(0);
-    let finish = |outcome: Result<()>| {
-        job.monitor.progress(Stage::Verify, done.fetch_add(1, Ordering::Relaxed) + 1, total);
-        job.check_cancelled().map(|()| outcome.err())
-    };
-    let opening = sources
-        .values()
-        .map(async |(source, furthest, by)| finish(check_source(job, source, *furthest, by).await));
-    let mut problems: Vec<Error> =
-        job.workers.try_join(WINDOW, opening).await?.into_iter().flatten().collect();
-    if problems.is_empty() {
-        let decoding =
-            runs.iter().map(async |run| finish(check_run(job, run).await.in_object(&run.path)));
-        problems.extend(job.workers.try_join(WINDOW, decoding).await?.into_iter().flatten());
-    }
-    Error::check_all(problems).map(|()| verified)
 }
 
-fn add_to_runs<'a>(
-    runs: &mut Vec<Run<'a>>,
-    path: &Arc<str>,
-    encoding: &'a Encoding,
-    chunk: Chunk<'a>,
-) {
-    let has_room = |run: &&mut Run<'a>| {
-        let is_alike = Arc::ptr_eq(&run.path, path) && std::ptr::eq(run.encoding, encoding);
-        is_alike
-            && run.bytes < RUN_BYTES
-            && run.chunks.len() < RUN_CHUNKS
-            && run.chunks.last().is_some_and(|last| last.place.is(chunk.place))
-    };
-    match runs.last_mut().filter(has_room) {
-        Some(run) => {
-            run.chunks.push(chunk);
-            run.bytes = run.bytes.saturating_add(chunk.length);
+fn check_bounds(page: &Page, sizes: &HashMap<String, u64>) -> Result<()> {
+    let mut known: Option<(&Place, u64)> = None;
+    for chunk in page.iter() {
+        let Place::File(source) = chunk.place else { continue };
+        let look_up = || (chunk.place, sizes.get(&source.location).copied().unwrap_or(0));
+        let (_, size) =
+            *known.insert(known.filter(|it| it.0.is(chunk.place)).unwrap_or_else(look_up));
+        let end = chunk.offset.saturating_add(chunk.length);
+        if end > size {
+            let cause =
+                format!("a chunk ends at byte {end}, past the end of the file ({size} bytes)");
+            return Err(Error::new(ErrorKind::Truncated, cause).in_file(&source.location));
         }
-        None => runs.push(Run {
-            path: path.clone(),
-            encoding,
-            chunks: vec![chunk],
-            bytes: chunk.length,
-        }),
-    }
-}
-
-/// The size of `source`, if it is still the file that was indexed.
-pub(super) async fn check_unchanged(job: Job<'_>, source: &Source) -> Result<u64> {
-    let now = source.open(job).await?.stamp();
-    if source.modified.zip(now.modified).is_some_and(|(before, after)| before != after) {
-        let error = Error::new(ErrorKind::Changed, "the file was modified after it was indexed");
-        return Err(error.in_file(&source.location).with_remedy("index it again"));
-    }
-    Ok(now.size)
-}
-
-async fn check_source(job: Job<'_>, source: &Source, furthest: u64, array: &str) -> Result<()> {
-    let size = check_unchanged(job, source).await?;
-    if furthest > size {
-        let cause =
-            format!("a chunk ends at byte {furthest}, past the end of the file ({size} bytes)");
-        return Err(Error::new(ErrorKind::Truncated, cause)
-            .in_file(&source.location)
-            .in_object(array));
     }
     Ok(())
 }
 
-async fn check_run(job: Job<'_>, Run { encoding, chunks, .. }: &Run<'_>) -> Result<()> {
+async fn check_run(job: Job<'_>, encoding: &Encoding, chunks: &[Chunk<'_>]) -> Result<()> {
     match chunks.first().map(|chunk| chunk.place) {
         Some(Place::File(source)) => {
             let file = source.open(job).await?;
