@@ -128,6 +128,10 @@ def test_sets_of_other_writers_are_inputs(source, tmp_path, convert, load_refs, 
 @pytest.mark.parametrize("pages", ["1.0", "2.0"])
 def test_other_variants_of_parquet_are_read(refs, convert, compression, pages):
     want = convert(refs).read_bytes()
+    metadata = json.loads((refs / ".zmetadata").read_text())
+    for node in metadata["hdfref"]["nodes"]:
+        node.pop("tables", None)
+    (refs / ".zmetadata").write_text(json.dumps(metadata))
     for path in refs.rglob("*.parq"):
         table = pq.read_table(path)
         table = table.set_column(1, "offset", table["offset"].cast(pa.int32()))

@@ -348,6 +348,7 @@ def test_append_does_not_index_old_files_again(hdfref, load_refs, days, tmp_path
     hdfref("combine", days[0].parent, "--concat", "time", "--append", "-o", tmp_path / name)
     days[1].write_bytes(saved)
     xr.testing.assert_identical(load_refs(tmp_path / name), want)
+    days[1].write_bytes(saved[:-1] + bytes([saved[-1] ^ 1]))
     assert "day_2.nc" in hdfref.fails("combine", *days, "--append", "-o", tmp_path / name)
 
 
@@ -380,9 +381,10 @@ def test_verify_names_what_is_wrong(hdfref, days, tmp_path):
     assert re.search(r"day_1\.nc: /tas: chunk at byte", hdfref.fails("verify", refs))
     days[1].unlink()
     days[2].write_bytes(b"shorter")
+    spoil_in_place(days[3])
     days[3].touch()
     said = hdfref.fails("verify", refs)
-    assert all(word in said for word in ("day_2.nc", "day_3.nc", "size", "day_4.nc", "modified"))
+    assert all(word in said for word in ("day_2.nc", "day_3.nc", "size", "day_4.nc", "content"))
 
 
 def test_verify_finds_a_range_past_the_end(hdfref, days, tmp_path):

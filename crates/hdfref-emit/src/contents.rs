@@ -71,6 +71,7 @@ impl Plan<'_> {
             self.dataset.inputs.iter().map(recorded).collect(),
             others.map(recorded).collect(),
             nodes,
+            self.options.recipe.clone(),
         )
     }
 

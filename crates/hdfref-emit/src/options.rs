@@ -22,6 +22,8 @@ pub struct Options {
     pub skip_unsupported: bool,
     /// Folders or files, and what each is recorded as. The first that matches applies.
     pub prefixes: Vec<(String, String)>,
+    /// How the set was made, to be kept with it.
+    pub recipe: Option<serde_json::Value>,
 }
 
 impl Default for Options {
@@ -32,6 +34,7 @@ impl Default for Options {
             max_copy: 256 << 20,
             skip_unsupported: false,
             prefixes: Vec::new(),
+            recipe: None,
         }
     }
 }
@@ -40,6 +43,14 @@ impl Options {
     /// The location of `source` as the set records it.
     pub fn recorded_location(&self, source: &Source) -> String {
         replaced(&self.prefixes, &source.location).unwrap_or_else(|| source.location.clone())
+    }
+
+    /// Where the file lay that was indexed in the stead of `source`, if a prefix leads back there.
+    pub fn original_location(&self, source: &Source) -> Option<String> {
+        let place = source.original.as_ref()?.place;
+        let mut back =
+            self.prefixes.iter().filter_map(|(old, new)| moved(&source.location, new, old));
+        back.find(|location| place_digest(location) == place)
     }
 
     /// `source` as the set records it. Of its copy elsewhere, only the size and content are known.

@@ -32,8 +32,8 @@ pub use dataset::{Array, Dataset, Dimension, Group, Skipped};
 pub use datatype::{DataType, Field};
 pub use hdfref_io::Source;
 pub use manifest::{
-    Chunk, LoadedPage, Manifest, ManifestBuilder, Outline, Page, PageBuilder, PageHandle, PageRef,
-    Pages, Place, SavedPage,
+    Chunk, Lineage, LoadedPage, Manifest, ManifestBuilder, Outline, Page, PageBuilder, PageHandle,
+    PageRef, Pages, PieceId, Place, SavedPage,
 };
 pub use number::{ByteOrder, Number, NumberKind, Scalar};
 pub use piece::{Elements, Encoding, Piece};

@@ -259,7 +259,7 @@ fn what_netcdf_lacks_is_named() {
     let dataset = dataset_of(vec![records], Vec::new(), [table].into_iter().collect());
     let error = round_trip(&dataset, &()).err().unwrap().to_string();
     assert!(
-        ["table", "/records", "--skip-unsupported"].iter().all(|word| error.contains(word)),
+        ["table", "/records", "skip_unsupported"].iter().all(|word| error.contains(word)),
         "{error}"
     );
 }

@@ -27,11 +27,19 @@ pub(crate) struct Block {
     pub(crate) others: Vec<FileRecord>,
     /// Groups and arrays, in order.
     pub(crate) nodes: Vec<Node>,
+    /// How the set was made, in the front door's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) recipe: Option<Value>,
 }
 
 impl Block {
-    pub(crate) fn new(inputs: Vec<FileRecord>, others: Vec<FileRecord>, nodes: Vec<Node>) -> Self {
-        Self { version: VERSION, inputs, others, nodes }
+    pub(crate) fn new(
+        inputs: Vec<FileRecord>,
+        others: Vec<FileRecord>,
+        nodes: Vec<Node>,
+        recipe: Option<Value>,
+    ) -> Self {
+        Self { version: VERSION, inputs, others, nodes, recipe }
     }
 
     /// The block that is this object, or this text of one.

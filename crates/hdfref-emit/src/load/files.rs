@@ -25,8 +25,8 @@ pub(crate) struct Files {
     may_name_local_files: bool,
     /// The block's inputs and then its others.
     pub(crate) listed: Vec<Arc<Source>>,
-    /// Whether the set spells each of these just as its location is.
-    pub(crate) spells_locations: bool,
+    /// The URLs of those among them that the set spells otherwise, by their locations.
+    respelled: HashMap<String, String>,
     known: Mutex<Known>,
 }
 
@@ -48,19 +48,27 @@ impl Files {
             set: origin.location.into(),
             may_name_local_files: origin.may_name_local_files,
             listed: Vec::new(),
-            spells_locations: true,
+            respelled: HashMap::new(),
             known: Mutex::default(),
         };
         let (mut known, input_count) = (Known::default(), inputs.len());
         for spelled in inputs.into_iter().chain(others).map(Source::from) {
             let url = spelled.location.clone();
             let source = files.locate(job, spelled)?;
-            files.spells_locations &= source.location == url;
+            if source.location != url {
+                files.respelled.insert(source.location.clone(), url.clone());
+            }
             files.listed.push(Arc::clone(&source));
             known.by_url.insert(url, source);
         }
         known.inputs = files.listed.iter().take(input_count).cloned().collect();
         Ok(Self { known: known.into(), ..files })
+    }
+
+    /// The URL by which the set names one of its listed files.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn spelling<'s>(&'s self, source: &'s Source) -> &'s str {
+        self.respelled.get(&source.location).unwrap_or(&source.location)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

@@ -23,6 +23,8 @@ pub struct Loaded {
     pub dataset: Dataset,
     /// The version of its metadata.
     pub version: Version,
+    /// What [`Options::recipe`](crate::Options::recipe) was when it was written.
+    pub recipe: Option<Value>,
 }
 
 /// An array that lacks only its chunks.
@@ -41,6 +43,7 @@ pub(crate) struct Loader {
     files: Arc<Files>,
     pub(crate) arrays: Vec<Loading>,
     skipped: Vec<Skipped>,
+    recipe: Option<Value>,
 }
 
 impl Loader {
@@ -51,7 +54,7 @@ impl Loader {
         origin: Origin<'_>,
         budget: &Budget,
     ) -> Result<Self> {
-        let Block { inputs, others, nodes, .. } =
+        let Block { inputs, others, nodes, recipe, .. } =
             block.map(Block::parse).transpose()?.unwrap_or_default();
         let version = metadata.version().ok_or_else(|| {
             let cause = "this is JSON, but not a reference set: it has no Zarr metadata";
@@ -73,7 +76,7 @@ impl Loader {
                 Err(error) => skipped.push(as_skipped(error)?),
             }
         }
-        Ok(Self { tree, files, arrays, skipped })
+        Ok(Self { tree, files, arrays, skipped, recipe })
     }
 
     /// The dataset, given the manifest of each of its arrays or why that has to be left out.
@@ -95,6 +98,10 @@ impl Loader {
         }
         let inputs = self.files.inputs(arrays.iter().flat_map(|(.., manifest)| manifest.sources()));
         let (version, groups) = (self.tree.version, self.tree.assemble(job, arrays)?);
-        Ok(Loaded { dataset: Dataset { groups, inputs, skipped: self.skipped }, version })
+        Ok(Loaded {
+            dataset: Dataset { groups, inputs, skipped: self.skipped },
+            version,
+            recipe: self.recipe,
+        })
     }
 }

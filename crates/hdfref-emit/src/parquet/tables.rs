@@ -141,8 +141,9 @@ impl Tables<'_> {
         let stays = self.folder.may_keep
             && (files.set.as_str(), &table.array.key, &table.rows)
                 == (self.folder.location, &self.key, &rows)
-            && files.spells_locations
-            && sources.iter().all(|source| options.recorded_location(source) == source.location)
+            && sources
+                .iter()
+                .all(|source| options.recorded_location(source) == files.spelling(source))
             && reach.overlay.covers(&rows)
             && self.copies.entry_from(rows.start) == self.copies.entry_from(rows.end);
         let TableRecord(count, size, digest, _, has_inline) =

@@ -6,6 +6,7 @@ use hdfref_core::Result;
 use hdfref_io::{Job, Source};
 
 use super::handle::{LoadedPage, PageHandle, PageRef};
+use super::lineage::Lineage;
 use super::page::{Page, PageBuilder, Place};
 use super::regrid::Regrid;
 use super::touched::Touched;
@@ -17,11 +18,19 @@ const WINDOW: usize = 16;
 /// The stored chunks of a piece. An unwritten chunk costs nothing.
 ///
 /// No two pages have the same chunk, but their ranges of indexes may overlap.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Manifest {
     /// A few chunks, as most pieces have, are cheapest right here.
     few: Page,
     pages: Option<Arc<[PageHandle]>>,
+    /// Where it comes from, if a run keeps track of that. It plays no part in comparisons.
+    pub lineage: Option<Lineage>,
+}
+
+impl PartialEq for Manifest {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.few, &self.pages) == (&other.few, &other.pages)
+    }
 }
 
 impl Eq for Manifest {}
@@ -40,7 +49,7 @@ impl<'a> Iterator for Pages<'a> {
 
 impl From<Page> for Manifest {
     fn from(few: Page) -> Self {
-        Self { few, pages: None }
+        Self { few, ..Self::default() }
     }
 }
 
@@ -48,7 +57,7 @@ impl FromIterator<PageHandle> for Manifest {
     fn from_iter<I: IntoIterator<Item = PageHandle>>(pages: I) -> Self {
         let stored = pages.into_iter().filter(|page| page.outline.count > 0);
         let pages: Arc<[PageHandle]> = stored.collect();
-        Self { few: Page::default(), pages: (!pages.is_empty()).then_some(pages) }
+        Self { pages: (!pages.is_empty()).then_some(pages), ..Self::default() }
     }
 }
 
@@ -128,7 +137,7 @@ impl Manifest {
         };
         if !self.is_settled() {
             let settled = job.workers.try_join(WINDOW, (0..handles.len()).map(settle)).await?;
-            *self = settled.into_iter().flatten().collect();
+            self.pages = Self::from_iter(settled.into_iter().flatten()).pages;
         }
         Ok(())
     }
@@ -146,9 +155,13 @@ impl Manifest {
     }
 
     pub(crate) fn regridded(&self, regrid: Regrid) -> Result<Self> {
-        let Some(pages) = &self.pages else { return regrid.apply(&self.few).map(Self::from) };
+        let lineage = self.lineage.map(|lineage| lineage.after(&regrid));
+        let Some(pages) = &self.pages else {
+            return regrid.apply(&self.few).map(|few| Self { few, pages: None, lineage });
+        };
         let regrid = Arc::new(regrid);
-        pages.iter().filter_map(|page| page.regridded(&regrid).transpose()).collect()
+        let pages = pages.iter().filter_map(|page| page.regridded(&regrid).transpose());
+        Ok(Self { lineage, ..pages.collect::<Result<_>>()? })
     }
 
     /// The page and the entries of the chunks that are `touched`, if nothing has to be loaded.

@@ -6,6 +6,7 @@
 
 mod builder;
 mod handle;
+mod lineage;
 mod list;
 mod packed;
 mod page;
@@ -14,6 +15,7 @@ mod touched;
 
 pub use self::builder::ManifestBuilder;
 pub use self::handle::{LoadedPage, Outline, PageHandle, PageRef, SavedPage};
+pub use self::lineage::{Lineage, PieceId};
 pub use self::list::{Manifest, Pages};
 pub use self::page::{Chunk, Page, PageBuilder, Place};
 pub(crate) use self::regrid::Regrid;

@@ -9,7 +9,7 @@ use super::touched::Touched;
 use crate::{Span, grid};
 
 /// Keeps a box of one grid, and lays it at the origin of another.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Regrid {
     pub(crate) from: Vec<u64>,
     pub(crate) kept: Vec<Span>,

@@ -31,8 +31,5 @@ async fn index(request: Request<'_>) -> Result<Contents> {
         keep_below: KEPT_BYTES,
         ..Default::default()
     };
-    Ok(Contents {
-        dataset: read::index(request.job, request.location, &options).await?,
-        version: None,
-    })
+    read::index(request.job, request.location, &options).await.map(Into::into)
 }

@@ -76,11 +76,19 @@ pub(crate) struct Contents {
     pub(crate) dataset: Dataset,
     /// The version of Zarr, if it is a saved set.
     pub(crate) version: Option<Version>,
+    /// How it was made, if it is a saved set that remembers.
+    pub(crate) recipe: Option<serde_json::Value>,
+}
+
+impl From<Dataset> for Contents {
+    fn from(dataset: Dataset) -> Self {
+        Self { dataset, version: None, recipe: None }
+    }
 }
 
 impl From<Loaded> for Contents {
-    fn from(Loaded { dataset, version }: Loaded) -> Self {
-        Self { dataset, version: Some(version) }
+    fn from(Loaded { dataset, version, recipe }: Loaded) -> Self {
+        Self { dataset, version: Some(version), recipe }
     }
 }
 

@@ -70,7 +70,7 @@ pub async fn gather(
         }
         basis.note_input(location);
         let loaded = loader.load(Job { workers, ..job }, location).await;
-        let outcome = loaded.in_file(location).map(|Contents { mut dataset, version }| {
+        let outcome = loaded.in_file(location).map(|Contents { mut dataset, version, .. }| {
             if locations.len() > 1 {
                 sharing.apply(&mut dataset);
             }

@@ -87,7 +87,7 @@ impl<'a> Loader<'a> {
         let is_bare =
             |source: &&Arc<Source>| source.fingerprint().is_none() && source.location == location;
         dataset.sources().filter(is_bare).for_each(|source| source.set_fingerprint(own.clone()));
-        Ok(Contents { dataset, version: None })
+        Ok(dataset.into())
     }
 }
 

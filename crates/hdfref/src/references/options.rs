@@ -265,6 +265,7 @@ impl WriteOptions {
             max_copy: self.max_copy.map_or(usual.max_copy, |size| size.0),
             skip_unsupported: self.skip_unsupported,
             prefixes: self.replace_prefix.iter().cloned().map(|it| (it.0, it.1)).collect(),
+            recipe: None,
         })
     }
 }
