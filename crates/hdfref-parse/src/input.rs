@@ -25,6 +25,11 @@ impl<'a> Input<'a> {
         Self { whole: bytes, rest: bytes, widths }
     }
 
+    /// Starts at the first of `bytes`, which hold no HDF5 address.
+    pub(crate) fn plain(bytes: &'a [u8]) -> Self {
+        Self::new(bytes, Widths::USUAL)
+    }
+
     /// The next `fields`.
     #[inline]
     pub(crate) fn parse<T>(&mut self, mut fields: impl Field<'a, T>) -> Result<T> {

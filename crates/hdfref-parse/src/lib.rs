@@ -36,6 +36,8 @@ mod description;
 mod field;
 mod file;
 mod format;
+#[cfg(feature = "hdf4")]
+mod hdf4;
 mod header;
 mod heap;
 mod input;
@@ -83,6 +85,12 @@ pub mod internal {
     pub use crate::selection::{Pattern, Selection};
     pub use crate::superblock::Superblock;
     pub use crate::walk::{Entry, walk};
+
+    /// The objects and elements of an HDF4 file.
+    #[cfg(feature = "hdf4")]
+    pub mod hdf4 {
+        pub use crate::hdf4::*;
+    }
 
     /// The header of a NetCDF-3 file.
     pub mod netcdf3 {
