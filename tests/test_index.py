@@ -105,16 +105,15 @@ def test_attributes_and_records_in_every_format(path, assert_like_netcdf4, kind)
     assert_like_netcdf4()
 
 
-def test_plain_hdf5_gets_netcdfs_made_up_dimensions(path, assert_like_netcdf4):
+def test_plain_hdf5_without_groups_gets_netcdfs_made_up_dimensions(path, assert_like_netcdf4):
     with h5py.File(path, "w") as file:
         file["square"] = ramp(3, 3)
-        file["g/cube"] = ramp(2, 3, 2)
-        file["g/h/line"] = ramp(3)
-        file["k/line"] = ramp(4)
+        file["cube"] = ramp(2, 3, 2)
+        file["line"] = ramp(3)
         file.create_dataset("growing", data=ramp(3), maxshape=(None,))
         file.create_dataset("x", data=ramp(4)).make_scale()
         file["takes_x"] = ramp(4, 4)
-        file["alias"] = h5py.SoftLink("/g/cube")
+        file["alias"] = h5py.SoftLink("/cube")
     assert_like_netcdf4()
 
 

@@ -67,7 +67,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         saving: Saving,
         #[command(flatten)]
-        index: IndexOptions,
+        index: IndexAlone,
     },
     /// Join many files into one reference set
     Combine {
@@ -99,7 +99,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         saving: Saving,
         #[command(flatten)]
-        index: IndexOptions,
+        index: IndexAlone,
     },
     /// Write the data of many files as one NetCDF-4 file, without compressing it again
     Pack {
@@ -129,6 +129,22 @@ pub(crate) struct Saving {
     pub(crate) dry_run: bool,
     #[command(flatten)]
     pub(crate) write: WriteOptions,
+}
+
+/// What is taken from an input that is not combined with others.
+#[derive(Debug, Args)]
+pub(crate) struct IndexAlone {
+    #[command(flatten)]
+    index: IndexOptions,
+    /// Where the source of a virtual dataset is missing
+    #[arg(long, value_parser = ["error", "fill"], default_value = "error")]
+    missing: String,
+}
+
+impl From<IndexAlone> for IndexOptions {
+    fn from(IndexAlone { index, missing }: IndexAlone) -> Self {
+        index.fill_missing(missing == "fill")
+    }
 }
 
 /// Lets every command take `flag`. Only the few that are often used are in the short help.

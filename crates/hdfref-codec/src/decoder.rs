@@ -35,6 +35,25 @@ impl Decoder {
         }
     }
 
+    /// Like [`Self::decode`], for a chunk that may lack the padding after its `needed` bytes.
+    ///
+    /// # Errors
+    /// If a filter fails, or the chunk is too short or too long.
+    pub fn decode_unpadded(
+        &mut self,
+        filters: &[Filter],
+        mask: u32,
+        stored: &[u8],
+        out: &mut [u8],
+        needed: impl FnOnce() -> u64,
+    ) -> Result<()> {
+        let expected = out.len();
+        match self.run(filters, mask, stored, &mut Output::Fixed(out), expected)? {
+            Some(length) if length == expected || length as u64 >= needed() => Ok(()),
+            length => Err(wrong_length(length, expected)),
+        }
+    }
+
     /// Decodes `stored` to however many bytes it holds, up to `limit`.
     pub fn decode_unsized(
         &mut self,

@@ -107,6 +107,36 @@ impl DataType {
         (item, [shape.as_slice(), &inner].concat())
     }
 
+    /// The same type with booleans where it has h5py's enumeration for them, if it has that.
+    pub fn with_booleans(&self) -> Option<Self> {
+        match self {
+            Self::Enum { base, members } => {
+                let has = |name, value| members.iter().any(|it| it.0 == name && it.1 == value);
+                let is_boolean =
+                    base.size() == 1 && members.len() == 2 && has("FALSE", 0) && has("TRUE", 1);
+                is_boolean.then_some(Self::Bool)
+            }
+            Self::Compound { size, fields } => {
+                let changed: Vec<_> = fields.iter().map(|it| it.dtype.with_booleans()).collect();
+                changed.iter().flatten().next()?;
+                let field = |(dtype, old): (Option<Self>, &Field)| Field {
+                    name: old.name.clone(),
+                    offset: old.offset,
+                    dtype: dtype.unwrap_or_else(|| old.dtype.clone()),
+                };
+                Some(Self::Compound {
+                    size: *size,
+                    fields: changed.into_iter().zip(fields).map(field).collect(),
+                })
+            }
+            Self::Array { shape, item } => {
+                Some(Self::Array { shape: shape.clone(), item: item.with_booleans()?.into() })
+            }
+            Self::Sequence(item) => Some(Self::Sequence(item.with_booleans()?.into())),
+            _ => None,
+        }
+    }
+
     /// The same type with every number in `order`.
     pub fn with_order(&self, order: ByteOrder) -> Self {
         let mut dtype = self.clone();

@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use hdfref_core::{Error, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 
 /// A place in the file, counted from its first byte, so past any user block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -108,4 +108,14 @@ pub(crate) fn exact_log2(what: &str, value: u64) -> Result<u32> {
 #[cold]
 pub(crate) fn overflow() -> Error {
     Error::corrupt("a size or position is too large to compute with")
+}
+
+/// Fails if a file of `actual` bytes should have had `expected`.
+pub(crate) fn check_length(expected: u64, actual: u64) -> Result<()> {
+    if actual < expected {
+        let cause =
+            format!("the file is truncated: it should have {expected} bytes, but has {actual}");
+        return Err(Error::new(ErrorKind::Truncated, cause));
+    }
+    Ok(())
 }

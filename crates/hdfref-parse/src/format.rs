@@ -104,13 +104,3 @@ fn describe(first: &[u8]) -> Option<(&'static str, &'static str)> {
         _ => return None,
     })
 }
-
-/// Fails if a file of `actual` bytes should have had `expected`.
-pub(crate) fn check_length(expected: u64, actual: u64) -> Result<()> {
-    if actual < expected {
-        let cause =
-            format!("the file is truncated: it should have {expected} bytes, but has {actual}");
-        return Err(Error::new(ErrorKind::Truncated, cause));
-    }
-    Ok(())
-}

@@ -8,9 +8,8 @@ use alloc::vec::Vec;
 use hdfref_core::{Budget, Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
 use nom::number::complete::{be_u32, be_u64, le_u8};
 
-use crate::address::{Widths, overflow, product, table_size};
+use crate::address::{check_length, overflow, product, table_size};
 use crate::field::{bytes, ends_early, unknown, until_nul};
-use crate::format::check_length;
 use crate::input::Input;
 
 const NAME: &str = "NetCDF header";
@@ -122,7 +121,7 @@ impl Header {
         let mut length = GUESS.min(size);
         loop {
             let bytes = fetch(supply, 0, length).await?;
-            match Self::parse(&mut Input::new(&bytes, Widths::USUAL), limits) {
+            match Self::parse(&mut Input::plain(&bytes), limits) {
                 Ok((header, records)) => {
                     Budget::new(size, limits).charge(header.repeated_names())?;
                     return header.lay_out(records, size);

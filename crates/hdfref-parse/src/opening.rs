@@ -7,10 +7,9 @@ use alloc::format;
 use hdfref_core::{Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
 use nom::number::complete::le_u16;
 
-use crate::address::Address;
+use crate::address::{Address, check_length};
 use crate::cache_image::{self, CacheImage};
 use crate::field::version;
-use crate::format::check_length;
 use crate::header::ObjectHeader;
 use crate::message::MessageKind;
 use crate::reader::Reader;

@@ -10,6 +10,7 @@ use hdfref_parse::internal::{self as parse, IndexKind, ObjectHeader};
 
 use crate::conversion::codec_filters;
 use crate::file::{Classic, Context, Hdf5};
+use crate::holes::Holes;
 use crate::storage::Stored;
 use crate::virtual_dataset::Nesting;
 use crate::{classic, text};
@@ -59,7 +60,7 @@ impl Dataset {
         header: &ObjectHeader<'a>,
         path: String,
     ) -> Result<Self> {
-        let stored = Stored::read(context, header, &Nesting::outermost()).await?;
+        let stored = Stored::read(context, header, &Nesting::outermost(Holes::Fill)).await?;
         let dataset = &stored.header;
         let layout = match &dataset.layout {
             _ if !dataset.external.is_empty() => Layout::External(
@@ -176,7 +177,8 @@ impl Dataset {
                 Backing::Classic(file, number) => file.array(file.variable(*number)?, selection)?,
                 Backing::Hdf5(file, stored) => {
                     let access = file.access(job).await?;
-                    let (context, nesting) = (access.context().await?, Nesting::outermost());
+                    let (context, nesting) =
+                        (access.context().await?, Nesting::outermost(Holes::Fill));
                     let mut array =
                         stored.array(&context, self.path(), selection, &nesting).await?;
                     array.dimensions =

@@ -6,6 +6,7 @@ use hdfref_core::{Error, Locate, Result, fetch};
 use hdfref_model::{Encoding, Manifest, Piece, Place, Source, grid};
 
 use crate::file::Context;
+use crate::holes::Holes;
 use crate::resolve::WORK_FOR_A_FILE;
 use crate::storage::{Stored, check_in_memory};
 
@@ -24,13 +25,13 @@ pub(crate) async fn pieces(
     stored: &Stored,
     path: &str,
     encoding: Encoding,
+    holes: Holes,
 ) -> Result<Vec<Piece>> {
     let size = stored.header.size()?;
     let runs = runs(context, stored, size).await?;
     let row_size = size.checked_div(stored.shape.first().copied().unwrap_or(1)).unwrap_or(size);
     if let Some(run) = runs.iter().find(|run| run.present < run.length) {
-        context
-            .note(path, &format!("{} ends early, so the rest reads as zeros", run.source.location));
+        holes.meet(context, path, &format!("{} ends early", run.source.location), "zeros")?;
     } else if runs.iter().all(|run| run.length.is_multiple_of(row_size)) {
         return Ok(by_rows(runs, &stored.shape, row_size, &encoding));
     }
@@ -58,7 +59,11 @@ async fn runs(context: &Context<'_>, stored: &Stored, size: u64) -> Result<Vec<R
         let length = segment.length.map_or(left, |length| length.min(left));
         if length > 0 {
             context.reader.charge(WORK_FOR_A_FILE)?;
-            let (location, file) = context.file.open_named(context.job, &segment.file).await?;
+            let (location, file) = context
+                .file
+                .options
+                .open_named(context.job, context.file.location(), &segment.file)
+                .await?;
             let present = file.size().saturating_sub(segment.offset).min(length);
             runs.push(Run {
                 source: Arc::new(Source::new(&location, file.stamp())),

@@ -2,20 +2,13 @@
 
 use std::sync::Arc;
 
-use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
-use hdfref_io::{Job, Opened, location};
+use hdfref_core::{Error, ErrorKind, Locate, Result};
+use hdfref_io::{Job, Opened};
 use hdfref_model::Source;
 use hdfref_parse::internal::{self as parse, Address, Reader, netcdf3};
 
 use crate::conversion::Hdf5Source;
-use crate::text;
-
-/// How to open a file.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct OpenOptions {
-    /// Whether external links, external storage and virtual datasets may leave the file's folder.
-    pub allow_outside: bool,
-}
+use crate::named::OpenOptions;
 
 /// What a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +36,7 @@ pub struct Hdf5 {
     pub(crate) shared: Arc<Hdf5Source>,
     pub(crate) root: Address,
     version: u8,
-    options: OpenOptions,
+    pub(crate) options: OpenOptions,
 }
 
 /// A NetCDF-3 file.
@@ -113,54 +106,9 @@ impl Hdf5 {
         Ok(Access { job, file: self, opened: self.shared.source.open(job).await? })
     }
 
-    /// Opens a file that this one names, and gives its location.
-    ///
-    /// An absolute name that leads nowhere, or outside, is also sought beside this file, as libhdf5
-    /// does for files that were moved together.
-    pub(crate) async fn open_named<'a>(
-        &self,
-        job: Job<'a>,
-        name: &[u8],
-    ) -> Result<(String, Arc<dyn Opened + 'a>)> {
-        let name = text(name);
-        match self.open_at(job, &name).await {
-            Err(error)
-                if location::is_absolute(&name)
-                    && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Limit) =>
-            {
-                self.open_at(job, location::file_name(&name)).await.map_err(|_| error)
-            }
-            opened => opened,
-        }
-    }
-
-    async fn open_at<'a>(
-        &self,
-        job: Job<'a>,
-        name: &str,
-    ) -> Result<(String, Arc<dyn Opened + 'a>)> {
-        let location = location::resolve(self.location(), name, self.options.allow_outside)
-            .map_err(|error| {
-                Error::new(ErrorKind::Limit, error.cause()).with_remedy(message![
-                    "if you trust the file, pass ",
-                    Setting::on("allow_outside")
-                ])
-            })?;
-        match job.open(&location).await {
-            Ok(opened) => Ok((location, opened)),
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                let cause =
-                    format!("it names the file \"{}\", which does not exist", name.escape_debug());
-                Err(Error::new(ErrorKind::NotFound, cause)
-                    .with_remedy("put that file beside this one"))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
     /// Opens an HDF5 file that this one names.
     pub(crate) async fn open_linked(&self, job: Job<'_>, name: &[u8]) -> Result<Self> {
-        let (location, opened) = self.open_named(job, name).await?;
+        let (location, opened) = self.options.open_named(job, self.location(), name).await?;
         match File::read(job, &*opened, &location, self.options).await? {
             File::Hdf5(file) => Ok(file),
             File::Classic(_) => {
@@ -206,13 +154,18 @@ impl Context<'_> {
         self.job.monitor.note(&format!("{}: {what}: {message}", self.file.location()));
     }
 
+    /// Tells the user that `what` in this file may not be what they expect.
+    pub(crate) fn warn(&self, what: &str, message: &str) {
+        self.job.warn(format!("{}: {what}: {message}", self.file.location()));
+    }
+
     pub(crate) fn note_rounding(&self, what: &str) {
-        self.note(what, "its floats are wider than 64 bits, and are rounded to float64");
+        self.warn(what, "its floats are wider than 64 bits, and are rounded to float64");
     }
 }
 
 /// Whether `error` concerns one object, so that the others may still be read.
 pub(crate) fn is_local(error: &Error) -> bool {
     use ErrorKind::*;
-    !matches!(error.kind(), Io | PermissionDenied | Changed | Cancelled)
+    !matches!(error.kind(), Io | PermissionDenied | Changed | Cancelled | Conflict)
 }

@@ -14,8 +14,11 @@ mod conversion;
 mod dataset;
 mod external;
 mod file;
+mod holes;
 mod index;
+mod named;
 mod object;
+mod path;
 mod resolve;
 mod storage;
 mod virtual_dataset;
@@ -24,23 +27,13 @@ pub use attribute::{Attribute, dimension_names};
 pub use chunks::{Chunk, ChunkBatch, ChunkStream};
 pub use conversion::{Hdf5Converter, StoredConversion};
 pub use dataset::{Dataset, Layout};
-pub use file::{File, Format, OpenOptions};
+pub use file::{File, Format};
 pub use hdfref_parse::internal::{IndexKind, has_hdf5_signature, is_netcdf3, unknown_format};
-pub use index::{IndexOptions, index};
+pub use holes::Holes;
+pub use index::{Choice, IndexOptions, index, narrow, rooted_at};
+pub use named::OpenOptions;
 pub use object::{Entry, Kind, Link, LinkKind, Object};
+pub use path::text;
 
 /// Objects that are worked on at once. Over a network, they share each round trip.
 const WINDOW: usize = 2048;
-
-/// A name or path for messages. Bytes that are not UTF-8 become `%XX`, so unlike names stay unlike.
-pub fn text(name: &[u8]) -> String {
-    if let Ok(text) = str::from_utf8(name) {
-        return text.into();
-    }
-    let mut text = String::new();
-    for part in name.utf8_chunks() {
-        text.push_str(part.valid());
-        text.extend(part.invalid().iter().map(|byte| format!("%{byte:02X}")));
-    }
-    text
-}

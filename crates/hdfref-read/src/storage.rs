@@ -65,7 +65,7 @@ impl Stored {
         let pieces = match &self.header.layout {
             _ if shape.contains(&0) => one(encoding, Manifest::default()),
             _ if !self.header.external.is_empty() => {
-                Box::pin(external::pieces(context, self, path, encoding)).await?
+                Box::pin(external::pieces(context, self, path, encoding, nesting.holes())).await?
             }
             Layout::Compact(data) => one(
                 encoding,

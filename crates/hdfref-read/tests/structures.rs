@@ -199,9 +199,7 @@ fn what_is_filled_in_or_rounded_is_told() {
 #[test]
 fn an_aligned_virtual_dataset_points_at_its_sources_chunks() {
     let dataset =
-        local(async |job| index(job, &location("virtual.h5"), &IndexOptions::default()).await)
-            .0
-            .unwrap();
+        local(async |job| index(job, &location("virtual.h5"), &filling()).await).0.unwrap();
     let pieces = &dataset.array("/stacked").unwrap().pieces;
     let sources: Vec<_> =
         pieces.iter().map(|piece| piece.source().map(|it| it.location.clone())).collect();
@@ -245,4 +243,8 @@ fn damaged_bytes_never_panic() {
         }
     }
     assert!(refused > 30, "only {refused} damaged files were noticed");
+}
+
+fn filling() -> IndexOptions<'static> {
+    IndexOptions { holes: hdfref_read::Holes::Fill, ..IndexOptions::default() }
 }

@@ -29,7 +29,7 @@ pub(crate) fn run(Arguments { command, access, .. }: Arguments, terminal: &Termi
             read::run(&dataset(file, path)?, &slice.unwrap_or_default(), output.as_deref())
         }
         Command::Index { file, saving, index } | Command::Convert { refs: file, saving, index } => {
-            sets.index(&file, &index, &saving)
+            sets.index(&file, &index.into(), &saving)
         }
         Command::Combine { inputs, append, saving, combine, index } => {
             sets.combine(&inputs, append, &index, &combine, &saving)

@@ -94,7 +94,7 @@ impl Task<'_> {
                 decoded.map(|()| None)
             } else {
                 let Buffers { decoder, decoded, axes } = &mut buffers;
-                self.unfilter(chunk, stored, chunk_bytes, limits, decoder, decoded)
+                self.unfilter(chunk, stored, position, limits, decoder, decoded)
                     .and_then(|elements| self.place_elements(elements, position, axes, output))
             };
             unconverted.extend(placed.in_structure("chunk", chunk.offset)?);
@@ -118,7 +118,7 @@ impl Task<'_> {
         &self,
         chunk: Chunk<'_>,
         stored: &'b [u8],
-        size: u64,
+        position: &[u64],
         limits: &Limits,
         decoder: &mut Decoder,
         decoded: &'b mut Vec<u8>,
@@ -126,11 +126,14 @@ impl Task<'_> {
         if self.share.is_raw(chunk) {
             return Ok(stored);
         }
+        let size = self.share.chunk_bytes();
         if decoded.len() as u64 != size {
             limits.check_chunk(size)?;
             *decoded = zeroed_bytes(size)?;
         }
-        decoder.decode(&self.share.piece.encoding.filters, chunk.mask, stored, decoded)?;
+        let (filters, needed) =
+            (&self.share.piece.encoding.filters, || self.share.bytes_within_piece(position));
+        decoder.decode_unpadded(filters, chunk.mask, stored, decoded, needed)?;
         Ok(decoded)
     }
 

@@ -135,6 +135,16 @@ impl<'a> Share<'a> {
         grid::byte_count(&self.piece.encoding.chunk_shape, self.element_size).unwrap_or(u64::MAX)
     }
 
+    /// The bytes of the decoded chunk at `position`, up to its last element that the piece has.
+    pub(super) fn bytes_within_piece(&self, position: &[u64]) -> u64 {
+        let axes = self.piece.shape.iter().zip(&self.piece.encoding.chunk_shape).zip(position);
+        let last = axes.enumerate().map(|(axis, ((length, chunk), at))| {
+            let end = length.saturating_add(self.piece.skipped(axis));
+            end.saturating_sub(at.saturating_mul(*chunk)).min(*chunk).saturating_sub(1)
+        });
+        grid::offset(last, &self.strides).saturating_add(self.element_size as u64)
+    }
+
     /// Whether the elements of `chunk` lie in the file as they are.
     #[inline]
     pub(super) fn is_raw(&self, chunk: Chunk<'_>) -> bool {

@@ -20,7 +20,8 @@ use crate::input::Input;
 
 const IMAGE: &[u8] = b"RI0.0";
 /// The classes of the Vgroups and Vdatas that the library writes for itself.
-const OWN_GROUPS: [&[u8]; 6] = [FILE, ARRAY, scientific::FIXED, scientific::UNLIMITED, b"RIG0.0", IMAGE];
+const OWN_GROUPS: [&[u8]; 6] =
+    [FILE, ARRAY, scientific::FIXED, scientific::UNLIMITED, b"RIG0.0", IMAGE];
 const OWN_TABLES: [&[u8]; 7] = [
     ATTRIBUTE,
     CHUNK_TABLE,
@@ -82,7 +83,8 @@ impl Contents {
         let (attributes, read) = try_join(sets.attributes(file), try_join_all(reads)).await?;
         self.attributes = attributes;
         for ((at, group), array) in arrays.into_iter().zip(read) {
-            let own = [tag::DATA_GROUP, tag::DATA].map(|tag| references(group, tag).last().map(|at| (tag, at)));
+            let own = [tag::DATA_GROUP, tag::DATA]
+                .map(|tag| references(group, tag).last().map(|at| (tag, at)));
             let ids = own.into_iter().flatten().chain([(tag::VGROUP, at)]);
             members.extend(ids.map(|id| (id, Member::Sds(self.arrays.len()))));
             self.arrays.push((group.name.clone(), array));
@@ -94,7 +96,8 @@ impl Contents {
     async fn add_old_arrays(&mut self, sets: &Sets<'_>, members: &mut Members) -> Result<()> {
         let dimensions = self.arrays.iter().flat_map(|(_, it)| it).flat_map(|it| &it.dimensions);
         let taken = BTreeSet::from_iter(dimensions.map(|it| it.name.clone()));
-        let mut names = (0u64..).map(|at| format!("fakeDim{at}").into_bytes()).filter(|it| !taken.contains(it));
+        let mut names =
+            (0u64..).map(|at| format!("fakeDim{at}").into_bytes()).filter(|it| !taken.contains(it));
         for tag in [tag::DATA_GROUP, tag::FLOAT_GROUP] {
             for id in sets.reader.directory.references(tag).into_iter().map(|at| (tag, at)) {
                 if members.contains_key(&id) {
@@ -114,7 +117,9 @@ impl Contents {
                     }
                     array
                 });
-                members.extend(data.into_iter().chain([id]).map(|id| (id, Member::Sds(self.arrays.len()))));
+                members.extend(
+                    data.into_iter().chain([id]).map(|id| (id, Member::Sds(self.arrays.len()))),
+                );
                 self.arrays.push((format!("Data-Set-{}", id.1).into(), array));
             }
         }
@@ -123,7 +128,9 @@ impl Contents {
 
     async fn add_tables(&mut self, sets: &Sets<'_>, members: &mut Members) -> Result<()> {
         let is_own = |it: &Vdata| OWN_TABLES.iter().any(|own| it.class.starts_with(own));
-        let tables = Vec::from_iter(sets.tables.iter().filter(|(_, it)| !is_own(it) && !it.columns.is_empty()));
+        let tables = Vec::from_iter(
+            sets.tables.iter().filter(|(_, it)| !is_own(it) && !it.columns.is_empty()),
+        );
         let reads = Vec::from_iter(tables.iter().map(|(at, it)| alone(table(sets, **at, it))));
         for ((at, header), table) in tables.iter().zip(try_join_all(reads).await?) {
             members.insert((tag::VDATA, **at), Member::Table(self.tables.len()));
@@ -133,9 +140,12 @@ impl Contents {
     }
 
     async fn add_groups(&mut self, sets: &Sets<'_>, members: &mut Members) -> Result<()> {
-        let groups = Vec::from_iter(sets.groups.iter().filter(|(_, it)| !OWN_GROUPS.contains(&&it.class[..])));
+        let groups = Vec::from_iter(
+            sets.groups.iter().filter(|(_, it)| !OWN_GROUPS.contains(&&it.class[..])),
+        );
         let numbered = groups.iter().enumerate();
-        members.extend(numbered.map(|(number, (at, _))| ((tag::VGROUP, **at), Member::Group(number))));
+        members
+            .extend(numbered.map(|(number, (at, _))| ((tag::VGROUP, **at), Member::Group(number))));
         let reads = Vec::from_iter(groups.iter().map(|(_, group)| sets.attributes(group)));
         for ((_, group), attributes) in groups.iter().zip(try_join_all(reads).await?) {
             let Vgroup { name, class, members: ids, .. } = (*group).clone();
@@ -165,7 +175,8 @@ impl Contents {
                 let owner = owner.and_then(|id| members.get(&id)).copied();
                 let count: &mut u64 = counts.entry(owner).or_default();
                 *count = count.saturating_add(1);
-                let attribute = Attribute::text(&format!("{name}-{count}"), until_nul(input.rest()));
+                let attribute =
+                    Attribute::text(&format!("{name}-{count}"), until_nul(input.rest()));
                 self.attributes_of(owner).push(attribute);
             }
         }
@@ -185,7 +196,8 @@ impl Contents {
 
 /// The outcome of reading one object. The outer failure concerns the whole file.
 async fn alone<T>(read: impl Future<Output = Result<T>>) -> Result<Result<T>> {
-    let is_its_own = |error: &Error| matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported);
+    let is_its_own =
+        |error: &Error| matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Unsupported);
     match read.await {
         Err(error) if !is_its_own(&error) => Err(error),
         outcome => Ok(outcome),
@@ -193,7 +205,8 @@ async fn alone<T>(read: impl Future<Output = Result<T>>) -> Result<Result<T>> {
 }
 
 async fn table(sets: &Sets<'_>, reference: u16, header: &Vdata) -> Result<Table> {
-    let Vdata { records, record_size, is_by_column, columns, attributes: listed, .. } = header.clone();
+    let Vdata { records, record_size, is_by_column, columns, attributes: listed, .. } =
+        header.clone();
     let reads = Vec::from_iter(listed.iter().map(|(_, at)| sets.attribute(*at)));
     let (data, mut attributes) =
         try_join(sets.data(tag::RECORDS, Some(reference)), try_join_all(reads)).await?;
@@ -210,7 +223,8 @@ fn images(sets: &Sets<'_>) -> Vec<Vec<u8>> {
     let named = sets.groups.values().filter(|group| group.class == IMAGE);
     let mut names = Vec::from_iter(named.map(|group| group.name.clone()));
     // An image has a raster group too, and an 8-bit one may have a third name.
-    let counts = [tag::RASTER_GROUP, tag::RASTER_8].map(|tag| sets.reader.directory.references(tag).len());
+    let counts =
+        [tag::RASTER_GROUP, tag::RASTER_8].map(|tag| sets.reader.directory.references(tag).len());
     let unnamed = names.len()..counts.into_iter().max().unwrap_or_default();
     names.extend(unnamed.map(|number| format!("Raster Image #{number}").into()));
     names

@@ -85,7 +85,11 @@ pub struct Directory(Vec<Descriptor>);
 
 impl Directory {
     /// Follows the chain of blocks, and checks that the file holds every element.
-    pub(super) async fn read(supply: &mut ReadAhead<'_>, size: u64, limits: &Limits) -> Result<Self> {
+    pub(super) async fn read(
+        supply: &mut ReadAhead<'_>,
+        size: u64,
+        limits: &Limits,
+    ) -> Result<Self> {
         let (mut all, mut seen) = (Vec::new(), BTreeSet::new());
         let (mut block, mut described) = (SIGNATURE.len() as u64, 0u64);
         while block != 0 {
@@ -106,7 +110,12 @@ impl Directory {
                 Ok(next)
             };
             block = read.await.in_structure(BLOCK, start)?;
-            Limits::check("the number of elements", all.len() as u64, limits.max_objects, "max_objects")?;
+            Limits::check(
+                "the number of elements",
+                all.len() as u64,
+                limits.max_objects,
+                "max_objects",
+            )?;
         }
         let ends = all.iter().map(|it: &Descriptor| it.span.address.plus(it.span.length).0);
         check_length(ends.max().unwrap_or_default(), size)?;

@@ -45,7 +45,8 @@ impl DataGroup {
     /// The array, and the scale of each axis that has one. No dimension has a name yet.
     pub(super) async fn read(&self, sets: &Sets<'_>) -> Result<(Sds, Vec<Option<Sds>>)> {
         let reader = sets.reader;
-        let id = self.find(tag::DIMENSIONS).ok_or_else(|| Error::corrupt("it has no dimensions"))?;
+        let id =
+            self.find(tag::DIMENSIONS).ok_or_else(|| Error::corrupt("it has no dimensions"))?;
         let (shape, of_data, of_scales) =
             reader.parse(id, "dimension record", |input| parse_shape(input, reader.limits)).await?;
         let number_type = |id| reader.parse(id, "number type", NumberType::parse);
@@ -71,15 +72,18 @@ impl DataGroup {
         let flags = self.bytes(sets, tag::SCALES).await?;
         let stored = self.find(tag::SCALES).and_then(|id| reader.directory.find(id));
         let (mut scales, mut used) = (Vec::new(), shape.len() as u64);
-        for (at, ((length, id), attributes)) in shape.iter().zip(of_scales).zip(of_axes).enumerate() {
-            let stored = stored.filter(|it| !it.is_special && flags.get(at).is_some_and(|it| *it != 0));
+        for (at, ((length, id), attributes)) in shape.iter().zip(of_scales).zip(of_axes).enumerate()
+        {
+            let stored =
+                stored.filter(|it| !it.is_special && flags.get(at).is_some_and(|it| *it != 0));
             if stored.is_none() && attributes.is_empty() {
                 scales.push(None);
                 continue;
             }
             let number = number_type(id).await?;
             let size = length.saturating_mul(number.size());
-            let span = stored.map_or(Address(0).span(0), |it| it.span.address.plus(used).span(size));
+            let span =
+                stored.map_or(Address(0).span(0), |it| it.span.address.plus(used).span(size));
             used = used.saturating_add(span.length);
             if span.length > 0 && used > flags.len() as u64 {
                 return Err(Error::corrupt("its scales are cut short"));
@@ -90,7 +94,11 @@ impl DataGroup {
         Ok((array, scales))
     }
 
-    async fn other_attributes(&self, sets: &Sets<'_>, number: NumberType) -> Result<Vec<Attribute>> {
+    async fn other_attributes(
+        &self,
+        sets: &Sets<'_>,
+        number: NumberType,
+    ) -> Result<Vec<Attribute>> {
         let system = self.bytes(sets, tag::COORDINATE_SYSTEM).await?;
         let system = Some(until_nul(&system)).filter(|text| !text.is_empty());
         let mut found = Vec::from_iter(system.map(|text| Attribute::text("coordsys", text)));
@@ -104,7 +112,11 @@ impl DataGroup {
             (&["_FillValue"], number, self.bytes(sets, tag::FILL_VALUE).await?),
         ] {
             let named = names.iter().zip(values.chunks_exact(to_usize(number.size())?));
-            found.extend(named.map(|(name, data)| Attribute { name: (*name).into(), number, data: data.into() }));
+            found.extend(named.map(|(name, data)| Attribute {
+                name: (*name).into(),
+                number,
+                data: data.into(),
+            }));
         }
         Ok(found)
     }

@@ -103,7 +103,13 @@ impl<'a> Hdf4Reader<'a> {
     }
 
     /// The runs of a chain of blocks. Blocks that lie end to end make one run.
-    async fn linked(&self, mut left: u64, block: u64, room: u64, mut table: u16) -> Result<Vec<Run>> {
+    async fn linked(
+        &self,
+        mut left: u64,
+        block: u64,
+        room: u64,
+        mut table: u16,
+    ) -> Result<Vec<Run>> {
         let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
         while left > 0 {
             if table == 0 || !seen.insert(table) {

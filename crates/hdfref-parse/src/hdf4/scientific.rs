@@ -43,11 +43,13 @@ pub(super) async fn read(sets: &Sets<'_>, group: &Vgroup) -> Result<Sds> {
         return Err(Error::corrupt("an unlimited dimension is not its first"));
     }
     if let Some((first, inner)) = dimensions.split_first_mut().filter(|(it, _)| it.unlimited) {
-        let row = product(&Vec::from_iter(inner.iter().map(|it| it.length).chain([number.size()])))?;
+        let row =
+            product(&Vec::from_iter(inner.iter().map(|it| it.length).chain([number.size()])))?;
         first.length = data.length().checked_div(row).unwrap_or_default();
     }
     let is_marked = |class| sets.tables_in(group).any(|(_, table)| table.class == class);
-    let is_scale = matches!(&dimensions[..], [only] if only.name == group.name) && !is_marked(DATA_MARK);
+    let is_scale =
+        matches!(&dimensions[..], [only] if only.name == group.name) && !is_marked(DATA_MARK);
     Ok(Sds { dimensions, number, attributes, is_scale, data })
 }
 

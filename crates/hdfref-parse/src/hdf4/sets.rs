@@ -25,21 +25,35 @@ pub(super) struct Sets<'r> {
 
 impl<'r> Sets<'r> {
     pub(super) async fn read(reader: &'r Hdf4Reader<'r>) -> Result<Self> {
-        let group = async |at| Ok((at, reader.parse((tag::VGROUP, at), "Vgroup", Vgroup::parse).await?));
-        let table = async |at| Ok((at, reader.parse((tag::VDATA, at), "Vdata", Vdata::parse).await?));
-        let groups = Vec::from_iter(reader.directory.references(tag::VGROUP).into_iter().map(group));
+        let group =
+            async |at| Ok((at, reader.parse((tag::VGROUP, at), "Vgroup", Vgroup::parse).await?));
+        let table =
+            async |at| Ok((at, reader.parse((tag::VDATA, at), "Vdata", Vdata::parse).await?));
+        let groups =
+            Vec::from_iter(reader.directory.references(tag::VGROUP).into_iter().map(group));
         let tables = Vec::from_iter(reader.directory.references(tag::VDATA).into_iter().map(table));
-        let (groups, tables) = try_join::<_, _, Error>(try_join_all(groups), try_join_all(tables)).await?;
-        Ok(Self { reader, groups: groups.into_iter().collect(), tables: tables.into_iter().collect() })
+        let (groups, tables) =
+            try_join::<_, _, Error>(try_join_all(groups), try_join_all(tables)).await?;
+        Ok(Self {
+            reader,
+            groups: groups.into_iter().collect(),
+            tables: tables.into_iter().collect(),
+        })
     }
 
     /// The Vgroups among the members of `group`, with their references.
-    pub(super) fn groups_in<'s>(&'s self, group: &'s Vgroup) -> impl Iterator<Item = (u16, &'s Vgroup)> {
+    pub(super) fn groups_in<'s>(
+        &'s self,
+        group: &'s Vgroup,
+    ) -> impl Iterator<Item = (u16, &'s Vgroup)> {
         references(group, tag::VGROUP).filter_map(|at| Some((at, self.groups.get(&at)?)))
     }
 
     /// The Vdatas among the members of `group`, with their references.
-    pub(super) fn tables_in<'s>(&'s self, group: &'s Vgroup) -> impl Iterator<Item = (u16, &'s Vdata)> {
+    pub(super) fn tables_in<'s>(
+        &'s self,
+        group: &'s Vgroup,
+    ) -> impl Iterator<Item = (u16, &'s Vdata)> {
         references(group, tag::VDATA).filter_map(|at| Some((at, self.tables.get(&at)?)))
     }
 
@@ -64,8 +78,10 @@ impl<'r> Sets<'r> {
         let mut data = Vec::new();
         if size > 0 {
             let bytes = self.reader.bytes((tag::RECORDS, reference)).await?;
-            let whole = bytes.get(..to_usize(size)?).filter(|_| size.is_multiple_of(column.number.size()));
-            data = whole.ok_or_else(|| Error::corrupt("an attribute's values are cut short"))?.into();
+            let whole =
+                bytes.get(..to_usize(size)?).filter(|_| size.is_multiple_of(column.number.size()));
+            data =
+                whole.ok_or_else(|| Error::corrupt("an attribute's values are cut short"))?.into();
         }
         Ok(Attribute { name: table.name.clone(), number: column.number, data })
     }

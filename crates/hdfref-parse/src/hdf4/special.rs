@@ -12,7 +12,7 @@ use nom::multi::count;
 use nom::number::complete::{be_u8, be_u16, be_u32};
 
 use crate::address::{Span, product};
-use crate::field::{bytes, unused, until_nul};
+use crate::field::{bytes, until_nul, unused};
 use crate::input::Input;
 
 const LINKED: u16 = 1;
@@ -119,7 +119,8 @@ impl Element {
                 Ok(Self::Linked { length, block_length, table_length, table })
             }
             EXTERNAL => {
-                let (length, offset, name) = input.parse((size(), size(), size().flat_map(bytes)))?;
+                let (length, offset, name) =
+                    input.parse((size(), size(), size().flat_map(bytes)))?;
                 let span = crate::address::Address(offset).span(length);
                 Ok(Self::External { file: until_nul(name).into(), span })
             }
@@ -137,7 +138,9 @@ impl Element {
         match self {
             Self::Plain(span) | Self::External { span, .. } => span.length,
             Self::Linked { length, .. } | Self::Compressed { length, .. } => *length,
-            Self::Chunked(it) => product(&it.shape).unwrap_or(u64::MAX).saturating_mul(it.element_size),
+            Self::Chunked(it) => {
+                product(&it.shape).unwrap_or(u64::MAX).saturating_mul(it.element_size)
+            }
         }
     }
 }
@@ -206,18 +209,26 @@ mod tests {
     #[test]
     fn each_header_says_how_long_its_element_is() {
         let linked = whole(&[0, 1, 0, 0, 1, 0, 0, 0, 0, 64, 0, 0, 0, 16, 0, 9], parse);
-        assert_eq!(linked, Element::Linked { length: 256, block_length: 64, table_length: 16, table: 9 });
+        assert_eq!(
+            linked,
+            Element::Linked { length: 256, block_length: 64, table_length: 16, table: 9 }
+        );
         let deflated = whole(&[0, 3, 0, 0, 0, 0, 0, 80, 0, 2, 0, 0, 0, 4, 0, 6], parse);
-        assert_eq!(deflated, Element::Compressed { length: 80, stream: 2, coder: Coder::Deflate(6) });
+        assert_eq!(
+            deflated,
+            Element::Compressed { length: 80, stream: 2, coder: Coder::Deflate(6) }
+        );
         assert_eq!(whole(b"\0\x02\0\0\0\x28\0\0\0\x04\0\0\0\x01f", parse).length(), 40);
     }
 
     #[test]
     fn chunks_have_a_shape_a_fill_value_and_a_coder() {
         let header = |chunk| {
-            let start = [&[0, 5][..], &[0; 5], &[0, 0, 0, 3], &[0; 8], &[0, 0, 0, 2], &[7, 0xaa, 0, 4]];
+            let start =
+                [&[0, 5][..], &[0; 5], &[0, 0, 0, 3], &[0; 8], &[0, 0, 0, 2], &[7, 0xaa, 0, 4]];
             let axes = [0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 10, 0, 0, 0, chunk];
-            [&start.concat()[..], &axes, &[0, 0, 0, 2, 1, 2], &[0, 3, 0, 0, 0, 4, 0, 0, 0, 1]].concat()
+            [&start.concat()[..], &axes, &[0, 0, 0, 2, 1, 2], &[0, 3, 0, 0, 0, 4, 0, 0, 0, 1]]
+                .concat()
         };
         let Element::Chunked(it) = whole(&header(4), parse) else { panic!("not chunked") };
         assert_eq!((it.chunk_shape, it.fill), ([4].into(), [1, 2].into()));

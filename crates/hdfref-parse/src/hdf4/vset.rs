@@ -11,7 +11,7 @@ use nom::number::complete::{be_i32, be_u16, be_u32};
 
 use super::descriptor::{Id, plain_tag};
 use super::number::NumberType;
-use crate::field::{bytes, unused, until_nul};
+use crate::field::{bytes, until_nul, unused};
 use crate::input::Input;
 
 /// From this version on, a header has flags, and may list attributes.
@@ -78,7 +78,8 @@ impl Vgroup {
         let (version, count) = (version(input), input.parse(be_u16)?);
         let (tags, references) = (run(input, count)?, run(input, count)?);
         let members = tags.into_iter().map(plain_tag).zip(references).collect();
-        let mut group = Self { name: name(input)?, class: name(input)?, members, ..Self::default() };
+        let mut group =
+            Self { name: name(input)?, class: name(input)?, members, ..Self::default() };
         if version == WITH_FLAGS {
             let count = input.skip(4).and_then(|()| attribute_count(input))?;
             group.attributes = input.list(count, |it| Ok(it.parse((unused(2), be_u16))?.1))?;
@@ -101,7 +102,8 @@ impl Vdata {
         let (mut columns, mut end) = (Vec::new(), 0);
         for ((code, offset), order) in types.into_iter().zip(offsets).zip(orders) {
             let number = NumberType::of(if version <= 2 { early_type(code) } else { code })?;
-            let column = Column { name: name(input)?, number, order: order.into(), offset: offset.into() };
+            let column =
+                Column { name: name(input)?, number, order: order.into(), offset: offset.into() };
             let is_in_order = column.offset >= end && order > 0;
             end = column.offset.saturating_add(column.order.saturating_mul(number.size()));
             if !is_in_order || end > record_size {
@@ -154,7 +156,12 @@ mod tests {
     fn a_tables_fields_lie_within_its_records() {
         let header = |size| {
             let fields = [0, 22, 0, 6, 0, 0, 0, 3];
-            [&[0, 0, 0, 0, 0, 7, 0, size, 0, 1][..], &fields, b"\0\x01x\0\x01t\0\0\0\0\0\0\0\x03\0\0\0"].concat()
+            [
+                &[0, 0, 0, 0, 0, 7, 0, size, 0, 1][..],
+                &fields,
+                b"\0\x01x\0\x01t\0\0\0\0\0\0\0\x03\0\0\0",
+            ]
+            .concat()
         };
         let table = Vdata::parse(&mut input(&header(6))).unwrap();
         let Column { number, order, .. } = table.columns[0];

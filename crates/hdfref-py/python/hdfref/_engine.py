@@ -1,5 +1,6 @@
 """`engine="hdfref"` for xarray."""
 
+import contextlib
 import os
 import posixpath
 from collections.abc import Mapping
@@ -112,10 +113,20 @@ def _reference_set(given: Any, options: Mapping[str, Any]) -> tuple[ReferenceSet
         # The other groups need not fit together.
         return _references.join(inputs, options), "/"
     if not isinstance(given, ReferenceSet):
-        return _references.index_one(given, None, ungrouped), top
+        return _index_for_reading(given, ungrouped, top), top
     if any(ungrouped.values()):
         [given] = _references.index_all([given], ungrouped)
     return given, top
+
+
+def _index_for_reading(given: Any, options: Mapping[str, Any], top: str) -> ReferenceSet:
+    """One file, of which only the group at `top` is needed. Holes read as in libhdf5."""
+    options = {"missing": "fill", **options}
+    if top != "/" and not options.get("keep") and not options.get("drop"):
+        # If there is no such group, the whole index shows that.
+        with contextlib.suppress(_errors.ArgumentError):
+            return _references.index_one(given, None, {**options, "keep": top})
+    return _references.index_one(given, None, options)
 
 
 def _is_many(given: Any) -> bool:

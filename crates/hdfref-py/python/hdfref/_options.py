@@ -41,6 +41,7 @@ class IndexOptions(ReadOptions, total=False):
     keep: Names | None
     drop: Names | None
     cache: Path | None
+    missing: Literal["error", "fill", "drop"] | None
 
 
 class CombineOptions(IndexOptions, total=False):
@@ -51,7 +52,6 @@ class CombineOptions(IndexOptions, total=False):
     tolerance: float | None
     assume_same: Names | None
     overlap: Literal["error", "first", "last", "keep"] | None
-    missing: Literal["error", "fill", "drop"] | None
     unlabelled: Literal["error", "drop", "keep"] | None
 
 
@@ -73,7 +73,7 @@ class PackOptions(TypedDict, total=False):
 # The names in each of the extension's groups of options.
 ACCESS = frozenset(ReadOptions.__annotations__)
 INDEX = frozenset(IndexOptions.__annotations__) - ACCESS | {"drop_variables"}
-COMBINE = frozenset(CombineOptions.__annotations__) - ACCESS - INDEX
+COMBINE = frozenset(CombineOptions.__annotations__) - ACCESS - INDEX | {"missing"}
 WRITE = frozenset(WriteOptions.__annotations__)
 PACK = frozenset(PackOptions.__annotations__)
 

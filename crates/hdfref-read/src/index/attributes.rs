@@ -102,12 +102,7 @@ async fn attached_scales(
     let Class::Sequence(item) = &list.datatype.class else {
         return Ok(Vec::new());
     };
-    // A revised reference holds its address after its kind, its flags and the address's size.
-    let prefix = match item.class {
-        Class::Reference(ReferenceKind::Object) => 0,
-        Class::Reference(ReferenceKind::Revised) => 3,
-        _ => return Ok(Vec::new()),
-    };
+    let Some(prefix) = address_prefix(&item.class) else { return Ok(Vec::new()) };
     let (reader, mut scales) = (&context.reader, Vec::new());
     for axis in list.data.chunks_exact(to_usize(list.datatype.size.into())?) {
         let mut input = reader.input(axis);
@@ -136,5 +131,41 @@ pub(super) fn as_netcdf(name: &str, mut values: Values) -> Values {
             }
         }
         _ => values,
+    }
+}
+
+/// Each dataset that `scale` is attached to, and along which axis, by its `REFERENCE_LIST`.
+pub(super) async fn users_of<'a>(
+    context: &Context<'a>,
+    scale: &ObjectHeader<'a>,
+) -> Result<Vec<(Address, usize)>> {
+    let reader = &context.reader;
+    let messages = scale.attributes(reader).await?;
+    let is_list = |it: &&Message<'_>| {
+        parse::Attribute::name(reader, it).is_ok_and(|it| it == b"REFERENCE_LIST")
+    };
+    let Some(message) = messages.iter().find(is_list) else { return Ok(Vec::new()) };
+    let list = parse::Attribute::read(reader, message).await?;
+    let Class::Compound(members) = &list.datatype.class else { return Ok(Vec::new()) };
+    let [dataset, axis] = &members[..] else { return Ok(Vec::new()) };
+    let user = |record: &[u8]| {
+        let at = |member: &parse::Member| Some(reader.input(record.get(member.offset as usize..)?));
+        let prefix = address_prefix(&dataset.datatype.class)?;
+        let mut reference = at(dataset)?;
+        let address = reference.skip(prefix).and_then(|()| reference.address()).ok()?;
+        // A rank fits in one byte, which lies first or last.
+        let axis = at(axis)?.take(axis.datatype.size).ok()?.iter().max().copied()?;
+        Some((address, axis.into()))
+    };
+    Ok(list.data.chunks_exact(to_usize(list.datatype.size.into())?).filter_map(user).collect())
+}
+
+/// The bytes before the address in a reference: a revised one starts with its kind, its flags and
+/// the address's size.
+fn address_prefix(class: &Class) -> Option<u64> {
+    match class {
+        Class::Reference(ReferenceKind::Object) => Some(0),
+        Class::Reference(ReferenceKind::Revised) => Some(3),
+        _ => None,
     }
 }

@@ -1,13 +1,18 @@
 //! The virtual dataset of a NetCDF-3 file.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use hdfref_core::{Budget, Error, Locate, Result, try_join_all};
 use hdfref_io::Job;
-use hdfref_model::{Array, Attribute, Attributes, Dataset, Dimension, Group, Piece, read_all};
+use hdfref_model::{
+    Array, Attribute, Attributes, Dataset, Dimension, Group, Piece, Span, read_all,
+};
 use hdfref_parse::internal::netcdf3::{self, Variable};
 
-use super::{IndexOptions, attributes};
+use super::attributes;
+use super::choice::{narrow, rooted_at};
+use super::options::IndexOptions;
 use crate::file::Classic;
 use crate::{classic, text};
 
@@ -20,28 +25,41 @@ const MOST_KEPT_BYTES: u64 = 1 << 20;
 pub(super) async fn index(
     job: Job<'_>,
     file: &Classic,
+    root: &str,
     options: &IndexOptions<'_>,
 ) -> Result<Dataset> {
     let header = &file.header;
     check_names(header.variables.iter().map(|variable| &variable.name))?;
     check_names(header.dimensions.iter().map(|dimension| &dimension.name))?;
-    let wanted =
-        header.variables.iter().filter(|it| options.keeps(&format!("/{}", text(&it.name))));
-    let budget = Budget::new(file.source.size.unwrap_or_default(), job.limits);
-    let arrays: Vec<_> =
-        wanted.map(|variable| array(job, &budget, file, variable, options)).collect();
     let dimension = |it: &netcdf3::Dimension| Dimension {
         name: text(&it.name),
         length: it.length,
         unlimited: it.unlimited,
     };
-    let root = Group {
+    // With no records, an array is enough to choose by.
+    let outline = |variable: &Variable| {
+        let outline = file.array(variable, Some(&[Span::new(0, 0)]))?;
+        Ok(Array { attributes: shown(&variable.attributes), ..outline })
+    };
+    let top = Group {
         path: "/".into(),
         attributes: shown(&header.attributes),
         dimensions: header.dimensions.iter().map(dimension).collect(),
-        arrays: try_join_all(arrays).await?,
+        arrays: Vec::new(),
     };
-    Ok(Dataset { groups: vec![root], ..Dataset::default() })
+    let mut dataset = rooted_at(Dataset { groups: vec![top.clone()], ..Dataset::default() }, root)?;
+    let mut wanted: Vec<&Variable> = header.variables.iter().collect();
+    if let Some(choice) = options.choice {
+        let arrays = header.variables.iter().map(outline).collect::<Result<_>>()?;
+        dataset.groups = vec![Group { arrays, ..top.clone() }];
+        narrow(&mut dataset, choice);
+        let names: HashSet<&str> = dataset.arrays().map(|(_, array)| array.name.as_str()).collect();
+        wanted.retain(|variable| names.contains(text(&variable.name).as_str()));
+    }
+    let budget = Budget::new(file.source.size.unwrap_or_default(), job.limits);
+    let arrays =
+        Vec::from_iter(wanted.into_iter().map(|it| array(job, &budget, file, it, options)));
+    Ok(Dataset { groups: vec![Group { arrays: try_join_all(arrays).await?, ..top }], ..dataset })
 }
 
 fn check_names<'n>(names: impl Iterator<Item = &'n Vec<u8>>) -> Result<()> {

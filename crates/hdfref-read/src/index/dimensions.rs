@@ -7,7 +7,7 @@ use hdfref_core::{Budget, Error, Locate, Result, Setting, message};
 use hdfref_model::{Array, DataType, Dataset, Dimension, Group, grid};
 use hdfref_parse::internal::Address;
 
-use super::survey::{FoundDataset, FoundGroup, Survey, from_root, is_within};
+use super::found::{FoundDataset, FoundGroup, Survey};
 use super::tail;
 
 /// The dimensions that one group defines, as numbers into the table.
@@ -20,6 +20,8 @@ struct Scope {
     by_extent: BTreeMap<(u64, bool), Vec<usize>>,
     /// The names of its datasets, which a made-up dimension must not take.
     phony_names: BTreeSet<String>,
+    /// The number that the made-up dimensions of the groups below start from, in plain HDF5.
+    next_id: i128,
 }
 
 /// All dimensions of a file, each with the group that defines it.
@@ -36,61 +38,38 @@ struct Table {
 /// The dimension of each axis of each dataset of one group.
 type Axes = Vec<Vec<usize>>;
 
-/// The dataset of what `survey` found, with the group at `root` as its root.
-pub(super) fn arrange(survey: Survey, root: &str, budget: &Budget) -> Result<Dataset> {
-    let Survey { groups: mut found, types, skipped, by_netcdf } = survey;
+/// The dataset of what `survey` found.
+pub(super) fn arrange(survey: Survey, budget: &Budget) -> Result<Dataset> {
+    let Survey { groups: found, types, skipped, by_netcdf } = survey;
     // Of equal types, the first gives the name.
     let types: HashMap<_, _> = types.into_iter().rev().map(|(name, dtype)| (dtype, name)).collect();
     let mut table = Table::new(&found, by_netcdf);
     let mut axes: Vec<Axes> = vec![Vec::new(); found.len()];
-    for number in members_first(&found) {
+    let order = if by_netcdf { members_first(&found) } else { (0..found.len()).collect() };
+    for number in order {
         if let Some((group, axes)) = found.get(number).zip(axes.get_mut(number)) {
-            *axes = group.datasets.iter().map(|dataset| table.assign(number, dataset)).collect();
+            *axes = table.assign_all(number, group);
         }
     }
-    let inside: Vec<bool> = found.iter().map(|group| is_within(&group.path, root)).collect();
-    let is_inside = |group: usize| inside.get(group).copied().unwrap_or_default();
-    let used = axes
-        .iter()
-        .zip(&inside)
-        .filter(|(_, inside)| **inside)
-        .flat_map(|(axes, _)| axes.iter().flatten());
-    let inherited: BTreeSet<usize> = used
-        .copied()
-        .filter(|it| table.get(*it).is_some_and(|(group, _)| !is_inside(*group)))
-        .collect();
 
     let mut own_dimensions: Vec<Vec<Dimension>> = vec![Vec::new(); found.len()];
-    let top = inside.iter().position(|inside| *inside).unwrap_or_default();
-    let mut listed: Vec<_> = table.dimensions.iter().enumerate().collect();
-    listed.sort_by_key(|(number, _)| table.ids.get(*number));
-    for (number, (group, dimension)) in listed {
-        let shared = if inherited.contains(&number) { top } else { *group };
-        own_dimensions.get_mut(shared).into_iter().for_each(|own| own.push(dimension.clone()));
+    let mut listed: Vec<_> = table.dimensions.iter().zip(&table.ids).collect();
+    listed.sort_by_key(|(_, id)| **id);
+    for ((group, dimension), _) in listed {
+        own_dimensions.get_mut(*group).into_iter().for_each(|own| own.push(dimension.clone()));
     }
 
-    let (mut groups, mut coordinates) = (Vec::new(), Vec::new());
-    for (number, ((group, axes), dimensions)) in
-        found.iter_mut().zip(axes).zip(own_dimensions).enumerate()
-    {
-        let mut arrays = Vec::with_capacity(group.datasets.len());
-        for (dataset, axes) in std::mem::take(&mut group.datasets).into_iter().zip(axes) {
-            if is_inside(number) || axes.iter().all(|axis| inherited.contains(axis)) {
-                let array = table.finish(dataset, &axes, &types).in_object(&group.path)?;
-                let names = array.iter().flat_map(|it| it.dimensions.iter().chain(&it.type_name));
-                budget.charge(names.map(|name| name.len() as u64).sum())?;
-                arrays.extend(array);
-            }
+    let mut groups = Vec::new();
+    for ((group, axes), dimensions) in found.into_iter().zip(axes).zip(own_dimensions) {
+        let FoundGroup { path, attributes, datasets, .. } = group;
+        let mut arrays = Vec::with_capacity(datasets.len());
+        for (dataset, axes) in datasets.into_iter().zip(axes) {
+            let array = table.finish(dataset, &axes, &types).in_object(&path)?;
+            let names = array.iter().flat_map(|it| it.dimensions.iter().chain(&it.type_name));
+            budget.charge(names.map(|name| name.len() as u64).sum())?;
+            arrays.extend(array);
         }
-        if !is_inside(number) {
-            coordinates.append(&mut arrays);
-            continue;
-        }
-        check_names(&arrays).in_object(&group.path)?;
-        coordinates.retain(|inherited: &Array| arrays.iter().all(|own| own.name != inherited.name));
-        arrays.append(&mut coordinates);
-        let (path, attributes) =
-            (from_root(&group.path, root).into(), std::mem::take(&mut group.attributes));
+        check_names(&arrays).in_object(&path)?;
         groups.push(Group { path, attributes, dimensions, arrays });
     }
     Ok(Dataset { groups, inputs: Vec::new(), skipped })
@@ -148,6 +127,7 @@ impl Table {
                 if unlimited && scale.marks.without_variable {
                     length = 0;
                 }
+                length = length.max(scale.reach);
                 let id = scale.marks.id.unwrap_or(table.next_id);
                 table.define(
                     number,
@@ -198,10 +178,29 @@ impl Table {
             .copied()
     }
 
+    /// The axes of the datasets of the group `number`.
+    ///
+    /// netCDF numbers dimensions through the whole file. In plain HDF5 each group goes on from its
+    /// parent, so that its names are the same whichever other groups a file has.
+    fn assign_all(&mut self, number: usize, group: &FoundGroup) -> Axes {
+        if !self.by_netcdf {
+            let above = group.parent.and_then(|it| self.scopes.get(it)).map_or(0, |it| it.next_id);
+            let scales = group.datasets.iter().filter(|dataset| dataset.marks.is_scale).count();
+            self.next_id = above.saturating_add(scales as i128);
+        }
+        let axes = group.datasets.iter().map(|dataset| self.assign(number, dataset)).collect();
+        if let Some(scope) = self.scopes.get_mut(number) {
+            scope.next_id = self.next_id;
+        }
+        axes
+    }
+
     /// The dimension of each axis of a `dataset` in `group`. Unlimited ones grow to hold it.
     fn assign(&mut self, group: usize, dataset: &FoundDataset) -> Vec<usize> {
         let mut axes = Vec::with_capacity(dataset.shape.len());
-        if dataset.marks.is_scale && dataset.marks.without_variable {
+        if dataset.marks.is_scale && dataset.marks.without_variable
+            || dataset.array.is_none() && !self.by_netcdf
+        {
             return axes;
         }
         for (axis, length) in dataset.shape.iter().enumerate() {

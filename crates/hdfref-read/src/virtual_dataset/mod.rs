@@ -15,6 +15,7 @@ use hdfref_parse::internal::{Address, Layout, Mapping, ObjectHeader, Selection};
 use self::assemble::Placement;
 use self::picks::{Axis, Picks, unlimited};
 use crate::file::{Context, Hdf5};
+use crate::holes::Holes;
 use crate::resolve::resolve;
 use crate::storage::Stored;
 use crate::{WINDOW, text};
@@ -27,7 +28,7 @@ const LOOKUP_DISCOUNT: u64 = 16;
 /// The virtual datasets that led to the one at hand.
 pub(crate) enum Nesting<'n> {
     /// None. It counts the work of all below, which shared sources could multiply.
-    Outermost(AtomicU64),
+    Outermost(AtomicU64, Holes),
     Within {
         location: &'n str,
         address: Address,
@@ -36,8 +37,15 @@ pub(crate) enum Nesting<'n> {
 }
 
 impl<'n> Nesting<'n> {
-    pub(crate) fn outermost() -> Self {
-        Self::Outermost(AtomicU64::new(0))
+    pub(crate) fn outermost(holes: Holes) -> Self {
+        Self::Outermost(AtomicU64::new(0), holes)
+    }
+
+    pub(crate) fn holes(&self) -> Holes {
+        match self {
+            Self::Within { outer, .. } => outer.holes(),
+            Self::Outermost(_, holes) => *holes,
+        }
     }
 
     fn enter(&'n self, context: &'n Context<'_>, entered: Address) -> Result<Self> {
@@ -57,7 +65,7 @@ impl<'n> Nesting<'n> {
     fn spend(&self, objects: u64, limits: &Limits) -> Result<()> {
         match self {
             Self::Within { outer, .. } => outer.spend(objects, limits),
-            Self::Outermost(spent) => {
+            Self::Outermost(spent, _) => {
                 let spent = spent.fetch_add(objects, Ordering::Relaxed).saturating_add(objects);
                 Limits::check(
                     "the work of a virtual dataset, in objects,",
@@ -144,12 +152,8 @@ pub(crate) fn pieces<'a>(
             let (count, file, dataset) = (missing.len(), text(file), text(dataset));
             let first =
                 format!("the first is {} in {}", dataset.escape_debug(), file.escape_debug());
-            context.note(
-                path,
-                &format!(
-                    "{count} of its mappings have no source, and read as the fill value ({first})"
-                ),
-            );
+            let cause = format!("{count} of its mappings have no source ({first})");
+            nesting.holes().meet(context, path, &cause, "the fill value")?;
         }
         assemble::pieces(context, &resolver.nesting, &stored.shape, fill, placements).await
     })

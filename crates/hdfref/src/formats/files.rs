@@ -25,11 +25,13 @@ pub(super) static NETCDF3: Format = Format {
 };
 
 async fn index(request: Request<'_>) -> Result<Contents> {
+    let fills = request.is_for_reading || request.options.missing == hdfref_combine::Missing::Fill;
     let options = read::IndexOptions {
         open: read::OpenOptions { allow_outside: request.allow_outside },
         group: request.options.group.as_deref(),
         keep_below: KEPT_BYTES,
-        ..Default::default()
+        choice: request.choice,
+        holes: if fills { read::Holes::Fill } else { read::Holes::Refuse },
     };
     read::index(request.job, request.location, &options).await.map(Into::into)
 }

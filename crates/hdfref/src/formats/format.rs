@@ -57,6 +57,8 @@ pub(crate) struct Request<'a> {
     pub(crate) job: Job<'a>,
     pub(crate) location: &'a str,
     pub(crate) options: &'a IndexOptions,
+    /// The variables that its options take, unless they take all.
+    pub(crate) choice: Option<&'a dyn hdfref_read::Choice>,
     pub(crate) allow_outside: bool,
     /// Whether only values will be read, so that a set need not know all its files.
     pub(crate) is_for_reading: bool,

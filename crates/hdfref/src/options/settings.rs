@@ -24,6 +24,8 @@ use super::lenient::Lenient;
 /// ```
 pub struct Settings {
     given: Map<String, Value>,
+    /// Those that some group has taken. Another may take them too.
+    taken: Vec<String>,
     spelling: Spelling,
 }
 
@@ -36,7 +38,7 @@ impl Settings {
         let mut given: Map<String, Value> = serde_json::from_str(json)
             .map_err(|error| Error::invalid(format!("the options are no JSON object: {error}")))?;
         given.retain(|_, value| !value.is_null());
-        Ok(Self { given, spelling })
+        Ok(Self { given, taken: Vec::new(), spelling })
     }
 
     /// Takes out the options of the group `T`, such as [`IndexOptions`](crate::IndexOptions).
@@ -58,7 +60,7 @@ impl Settings {
     /// # Errors
     /// If an option is left, which no group knows.
     pub fn finish(self) -> Result<()> {
-        let unknown = self.given.keys().next();
+        let unknown = self.given.keys().find(|name| !self.taken.contains(name));
         unknown.map_or(Ok(()), |name| Err(Error::invalid(format!("there is no option {name}"))))
     }
 }
@@ -89,9 +91,11 @@ impl<'de> Deserializer<'de> for OneGroup<'_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> serde_json::Result<V::Value> {
-        let Settings { given, spelling } = self.settings;
+        let Settings { given, taken, spelling } = self.settings;
         let members = fields.iter().filter_map(|name| {
-            let value = given.remove(&Setting::named(name).spelled(*spelling))?;
+            let spelled = Setting::named(name).spelled(*spelling);
+            let value = given.get(&spelled)?.clone();
+            taken.push(spelled);
             *self.current = Some(name);
             Some((*name, Lenient(value)))
         });

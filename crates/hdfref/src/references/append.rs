@@ -112,7 +112,7 @@ impl ReferenceSet<'_> {
                 |location: &String| !held.claim(location) && seen.insert(place_digest(location));
             let new: Vec<String> = locations.into_iter().filter(is_new).collect();
             held.check_unchanged(job).await?;
-            let gathered = gather(&environment, job, &new, index).await?;
+            let gathered = gather(&environment, job, &new, &index.under(options)).await?;
             let mut inputs = Vec::new();
             for input in gathered.inputs {
                 inputs.extend((!held.has_files_of(&input)?).then_some(input));

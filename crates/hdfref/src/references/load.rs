@@ -1,13 +1,14 @@
 //! One file or saved set as a virtual dataset, and whether a file is still the source that it was.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use hdfref_combine::Missing;
 use hdfref_core::BoxFuture;
 use hdfref_io::{Fingerprint, Holding, Job, Opened, Referee, Scope};
 use hdfref_model::{Dataset, Source};
 
 use super::cache::Cache;
-use super::select::{Selection, rooted_at};
+use super::select::Selection;
 use crate::environment::Environment;
 use crate::formats::{self, Contents, Format, Request};
 use crate::{ErrorKind, IndexOptions, Result, fingerprint};
@@ -54,13 +55,20 @@ impl<'a> Loader<'a> {
 
     fn request<'r>(&'r self, job: Job<'r>, location: &'r str) -> Request<'r> {
         let Self { options, allow_outside, is_for_reading, .. } = *self;
-        Request { job, location, options, allow_outside, is_for_reading }
+        Request {
+            job,
+            location,
+            options,
+            choice: self.selection.choice(),
+            allow_outside,
+            is_for_reading,
+        }
     }
 
     async fn read_set(&self, job: Job<'_>, format: &Format, location: &str) -> Result<Contents> {
         let mut contents = (format.read)(self.request(job, location)).await?;
         if let Some(group) = &self.options.group {
-            contents.dataset = rooted_at(contents.dataset, group)?;
+            contents.dataset = hdfref_read::rooted_at(contents.dataset, group)?;
         }
         self.selection.apply(&mut contents.dataset);
         Ok(contents)
@@ -73,13 +81,20 @@ impl<'a> Loader<'a> {
         location: &str,
         file: &dyn Opened,
     ) -> Result<Contents> {
-        let read = async || Ok((format.read)(self.request(job, location)).await?.dataset);
+        let was_read = OnceLock::new();
+        let read = async || {
+            was_read.get_or_init(|| ());
+            Ok((format.read)(self.request(job, location)).await?.dataset)
+        };
         let mut dataset = match &self.cache {
             Some(cache) => {
                 Box::pin(cache.get_or(job, Source::new(location, file.stamp()), read())).await?
             }
             None => read().await?,
         };
+        if was_read.get().is_none() {
+            self.selection.trust_drops();
+        }
         self.selection.apply(&mut dataset);
         dataset.settle(job).await?;
         let own = fingerprint::of(job, file, &dataset, &self.scope).await?;
@@ -148,7 +163,8 @@ impl Environment<'_> {
 
     async fn index_again(&self, job: Job<'_>, location: &str, scope: &Scope) -> Result<Dataset> {
         let Scope { group, keep, drop } = scope.clone();
-        let options = IndexOptions { group, keep, drop, ..IndexOptions::default() };
+        let options =
+            IndexOptions { group, keep, drop, missing: Missing::Fill, ..IndexOptions::default() };
         Ok(Loader::new(self, &options).load(job, location).await?.dataset)
     }
 }

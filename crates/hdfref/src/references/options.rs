@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use hdfref_combine::Missing;
 use hdfref_emit::Version;
 use hdfref_io::location;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,9 @@ pub struct IndexOptions {
     /// Keep each file's index here, so that a later run skips the files that are unchanged
     #[cfg_attr(feature = "clap", arg(long, value_name = "DIR"))]
     pub(crate) cache: Option<PathBuf>,
+    /// What to do where a virtual dataset's source is missing. Combining has the same option
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub(crate) missing: Missing,
     /// Leave out the variables of these whole names, which need not exist, as xarray does
     #[cfg_attr(feature = "clap", arg(skip))]
     pub(crate) drop_variables: Vec<String>,
@@ -69,6 +73,18 @@ impl IndexOptions {
     pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
         self.cache = Some(folder.into());
         self
+    }
+
+    /// Takes fill values where the source of a virtual dataset is missing, as libhdf5 does, with a
+    /// warning. Otherwise that is an error.
+    pub fn fill_missing(mut self, fills: bool) -> Self {
+        self.missing = if fills { Missing::Fill } else { Missing::Error };
+        self
+    }
+
+    /// The options for inputs that will be combined under `combine`, whose `missing` holds for them too.
+    pub(crate) fn under(&self, combine: &CombineOptions) -> Self {
+        self.clone().fill_missing([self.missing, combine.options.missing].contains(&Missing::Fill))
     }
 
     /// The options that apply to each file by itself.

@@ -55,7 +55,7 @@ impl<'a> OpenOptions<'a> {
         environment.run(async |job| {
             options.checked()?;
             let Gathered { inputs, basis, .. } =
-                gather(&environment, job, &locations, index).await?;
+                gather(&environment, job, &locations, &index.under(options)).await?;
             Ok(ReferenceSet {
                 basis,
                 ..ReferenceSet::combine_in(&environment, job, inputs, options).await?
