@@ -20,7 +20,9 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         tools::system("h5dump", "hdf5-tools")?;
         tools::system("ncdump", "netcdf-bin")?;
         let minio = tools::conda("minio", "minio-server")?;
-        python("-m pytest --quiet")?.env("HDFREF", &binary).path_first(&minio)?.run()?;
+        let azurite = tools::npm("azurite", "azurite@3.35.0")?;
+        let mut pytest = python("-m pytest --quiet")?;
+        pytest.env("HDFREF", &binary).path_first(&minio)?.path_first(&azurite)?.run()?;
         crate::acceptance::run(&binary)?;
         for stage in ["xtask fuzz --replay", "xtask wheel", "xtask web test", "xtask dist test"] {
             cargo(stage).run()?;

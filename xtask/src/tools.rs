@@ -51,6 +51,17 @@ pub(crate) fn conda(name: &str, packages: &str) -> Result<PathBuf> {
     Ok(installed(name, packages, install)?.join("bin"))
 }
 
+/// The folder with the programs of npm's `package`.
+pub(crate) fn npm(name: &str, package: &str) -> Result<PathBuf> {
+    let install = |prefix: &PathBuf| {
+        command("npm", "install --silent --no-audit --no-fund --ignore-scripts --prefix")
+            .arg(prefix)
+            .arg(package)
+            .run()
+    };
+    Ok(installed(name, package, install)?.join("node_modules/.bin"))
+}
+
 /// The `bin` folder of a Python environment that holds `tests/requirements.txt`.
 pub(crate) fn python_bin() -> Result<PathBuf> {
     let requirements = root().join("tests/requirements.txt");

@@ -36,8 +36,8 @@ impl Store for Following<'_> {
         self.follow(location, |location| self.store.open_indexed(location))
     }
 
-    fn locate_named(&self, url: &str) -> Result<String> {
-        self.store.locate_named(url)
+    fn locate_named(&self, set: &str, url: &str) -> Result<String> {
+        self.store.locate_named(set, url)
     }
 }
 

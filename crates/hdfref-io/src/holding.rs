@@ -32,7 +32,7 @@ impl Store for Holding<'_> {
         self.held(location).unwrap_or_else(|| self.others.open_indexed(location))
     }
 
-    fn locate_named(&self, url: &str) -> Result<String> {
-        self.others.locate_named(url)
+    fn locate_named(&self, set: &str, url: &str) -> Result<String> {
+        self.others.locate_named(set, url)
     }
 }

@@ -1,4 +1,4 @@
-//! Byte sources: memory, files, HTTP and S3. Internal to hdfref, with no stable API.
+//! Sources and sinks of bytes: memory, files, HTTP and buckets. Internal to hdfref, with no stable API.
 //!
 //! [`Sources`] knows where bytes come from, and lives as long as its user likes. Each operation
 //! takes a [`Session`] from it, hands that to its walks as their [`Store`], and drives them with
@@ -9,15 +9,20 @@
 
 mod blocking;
 mod cache;
+mod condition;
 mod expand;
 mod file;
 mod holding;
 mod job;
+mod keyring;
 pub mod location;
 #[cfg(feature = "mmap")]
 mod map;
+mod names;
 mod options;
 mod plan;
+mod query;
+mod reach;
 #[cfg(feature = "remote")]
 mod remote;
 mod scratch;
@@ -26,24 +31,31 @@ pub mod sink;
 mod source;
 mod sources;
 mod store;
+#[cfg(feature = "remote")]
+mod stores;
 mod workers;
 
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blocking::ReadAt;
+pub use expand::Listed;
 use hdfref_core::{Error, ErrorKind};
 pub use holding::Holding;
 pub use job::{Job, Monitor, Referee, Stage};
+pub use keyring::Keyring;
 #[cfg(feature = "mmap")]
 pub use map::exit_if_a_mapped_file_shrinks;
-pub use options::{AwsKeys, RemoteOptions, SourceOptions};
+pub use options::{AwsKeys, BucketOptions, RemoteOptions, SourceOptions};
+pub use reach::Reach;
 pub use scratch::{Lease, Scratch, Spilled};
 pub use session::{AsyncSource, Session};
 pub use source::{Anchor, Evidence, Fingerprint, Likeness, Original, Scope, Source};
 pub use sources::Sources;
 pub use store::{Opened, Stamp, Store};
 pub use workers::Workers;
+#[cfg(feature = "remote")]
+pub use {object_store, stores::Stores};
 
 /// An I/O failure as the workspace's error, of the matching kind. One of ours that has passed
 /// through `std::io` comes back as it was.

@@ -6,57 +6,55 @@ use std::path::{Component, Path, PathBuf};
 use hdfref_core::{Error, ErrorKind, Locate, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::io_error;
+use crate::{io_error, query};
 
 /// Everything but RFC 3986's unreserved characters.
 pub(crate) const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// A query parameter whose name holds one of these is a secret.
-const SECRET_WORDS: [&str; 13] = [
-    "auth",
-    "credential",
-    "hmac",
-    "jwt",
-    "key",
-    "pass",
-    "secret",
-    "session",
-    "sig",
-    "ticket",
-    "token",
-    "x-amz-",
-    "x-goog-",
-];
-/// What travels with a signature on S3, CloudFront, Google Cloud, Azure and Earthdata.
-const SIGNED_WITH: [&str; 26] = [
-    "a-userid",
-    "expires",
-    "googleaccessid",
-    "policy",
-    "rscc",
-    "rscd",
-    "rsce",
-    "rscl",
-    "rsct",
-    "sdd",
-    "se",
-    "si",
-    "sip",
-    "ske",
-    "skoid",
-    "sks",
-    "skt",
-    "sktid",
-    "skv",
-    "sp",
-    "spr",
-    "sr",
-    "srt",
-    "ss",
-    "st",
-    "sv",
-];
+/// A service that keeps objects in buckets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cloud {
+    /// Amazon's S3, or a service like it.
+    S3,
+    /// Google Cloud Storage.
+    Google,
+    /// Azure Blob Storage.
+    Azure,
+}
+
+/// The service whose bucket `text` lies in, if it lies in one.
+pub fn cloud(text: &str) -> Option<Cloud> {
+    match &*scheme(text)?.to_ascii_lowercase() {
+        "s3" | "s3a" => Some(Cloud::S3),
+        "gs" | "gcs" => Some(Cloud::Google),
+        "az" | "abfs" | "abfss" => Some(Cloud::Azure),
+        _ => None,
+    }
+}
+
+/// Whether `text` is the URL of a bucket, or of something in one.
+pub fn is_bucket(text: &str) -> bool {
+    cloud(text).is_some()
+}
+
+/// Whether `url` names an Azure account's host, and not only a container of the user's own.
+pub(crate) fn is_azure_account(url: &str) -> bool {
+    cloud(url) == Some(Cloud::Azure) && split_root(url).0.contains('@')
+}
+
+/// The scheme with the host and port, or with the bucket, in one spelling.
+pub fn origin(url: &str) -> Option<String> {
+    let clean = recordable(url);
+    let (scheme, rest) = clean.split_once("://").filter(|_| is_remote(url))?;
+    let (scheme, authority) = (scheme.to_ascii_lowercase(), rest.split(['/', '?']).next()?);
+    let host = match &*scheme {
+        "http" => authority.strip_suffix(":80").unwrap_or(authority).to_ascii_lowercase(),
+        "https" => authority.strip_suffix(":443").unwrap_or(authority).to_ascii_lowercase(),
+        _ => authority.into(),
+    };
+    Some(format!("{scheme}://{host}"))
+}
 
 /// The scheme of a URL. A drive letter is none.
 pub fn scheme(text: &str) -> Option<&str> {
@@ -124,21 +122,14 @@ pub fn recordable(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://").filter(|_| is_remote(url)) else {
         return url.into();
     };
-    let (_, rest) = split_credentials(rest);
+    // In Azure's URLs, what stands before an `@` is the container.
+    let rest = if cloud(url) == Some(Cloud::Azure) { rest } else { split_credentials(rest).1 };
     if !is_http(url) {
         return format!("{scheme}://{rest}");
     }
     let rest = rest.split('#').next().unwrap_or(rest);
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let name = |pair: &str| pair.split('=').next().unwrap_or(pair).to_ascii_lowercase();
-    let secret = |name: &str| SECRET_WORDS.iter().any(|word| name.contains(word));
-    let mut pairs: Vec<&str> = query.split('&').filter(|pair| !pair.is_empty()).collect();
-    if pairs.iter().any(|pair| secret(&name(pair))) {
-        pairs.retain(|pair| {
-            let name = name(pair);
-            !(secret(&name) || SIGNED_WITH.contains(&&*name) || name.starts_with("response-"))
-        });
-    }
+    let pairs = query::public(query);
     let mark = if pairs.is_empty() { "" } else { "?" };
     format!("{scheme}://{path}{mark}{}", pairs.join("&"))
 }
@@ -189,6 +180,11 @@ pub fn resolve(base: &str, name: &str, allow_outside: bool) -> Result<String> {
     Err(Error::new(ErrorKind::PermissionDenied, cause))
 }
 
+/// Whether `path` goes up a folder. A server would decode `%2e%2e` after we have looked.
+pub(crate) fn climbs(path: &str) -> bool {
+    percent_decode_str(path).decode_utf8_lossy().split(['/', '\\']).any(|part| part == "..")
+}
+
 fn links_out(folder: &str, target: &str) -> bool {
     let real = |path| fs::canonicalize(path).ok();
     Path::new(target).is_absolute()
@@ -226,12 +222,11 @@ impl Parts {
 
     fn holds(&self, other: &Self) -> bool {
         let fold = |root: &str| root.replace('\\', "/").to_ascii_lowercase();
-        // A server would decode `%2e%2e` after we have looked.
-        let climbs = |name: &String| {
-            percent_decode_str(name).decode_utf8_lossy().split(['/', '\\']).any(|part| part == "..")
-        };
         fold(&self.root) == fold(&other.root)
-            && other.names.strip_prefix(&*self.names).is_some_and(|rest| !rest.iter().any(climbs))
+            && other
+                .names
+                .strip_prefix(&*self.names)
+                .is_some_and(|rest| !rest.iter().any(|name| climbs(name)))
     }
 
     fn text(&self) -> String {
@@ -241,7 +236,7 @@ impl Parts {
 }
 
 /// Splits off `/`, `C:\`, `\\server\share\` or `https://host/`. A relative path has no root.
-fn split_root(text: &str) -> (&str, &str) {
+pub(crate) fn split_root(text: &str) -> (&str, &str) {
     let after = |count: usize, separators: &[char]| {
         text.split_inclusive(separators).take(count).map(str::len).sum()
     };

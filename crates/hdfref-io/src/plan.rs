@@ -56,12 +56,35 @@ impl Route {
 
 /// A file whose bytes must be fetched before a walk can have them.
 #[derive(Debug)]
-pub(crate) struct Distant {
+pub(crate) struct RemoteFile {
     pub(crate) id: FileId,
     pub(crate) location: String,
     pub(crate) stamp: Stamp,
     pub(crate) route: Route,
 }
+
+/// One version of the object at a URL.
+#[cfg(feature = "remote")]
+#[derive(Clone)]
+pub(crate) enum Version {
+    Ranged(Arc<RemoteFile>),
+    /// A copy, from a server that sends only whole files.
+    Downloaded(Arc<tempfile::TempPath>, Stamp),
+}
+
+#[cfg(feature = "remote")]
+impl Version {
+    pub(crate) fn stamp(&self) -> &Stamp {
+        match self {
+            Self::Ranged(file) => &file.stamp,
+            Self::Downloaded(_, stamp) => stamp,
+        }
+    }
+}
+
+/// The one version of each URL that is read, by location.
+#[cfg(feature = "remote")]
+pub(crate) type Versions = std::sync::Mutex<std::collections::HashMap<String, Version>>;
 
 /// A URL whose size and version are wanted.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -73,23 +96,23 @@ pub(crate) struct Opening {
 
 /// A range of a file: wanted, or to be requested.
 #[derive(Clone, Debug)]
-pub(crate) struct Span {
-    pub(crate) file: Arc<Distant>,
+pub(crate) struct FileRange {
+    pub(crate) file: Arc<RemoteFile>,
     pub(crate) range: Range<u64>,
 }
 
 /// The requests of one round, by file and offset. Wants left out are noted again at the next poll.
-pub(crate) fn plan(mut wants: Vec<Span>) -> Vec<Span> {
+pub(crate) fn plan(mut wants: Vec<FileRange>) -> Vec<FileRange> {
     wants.iter_mut().for_each(widen);
     wants.sort_unstable_by_key(|want| (want.file.id, want.range.start));
-    let mut runs: Vec<Span> = Vec::new();
+    let mut runs: Vec<FileRange> = Vec::new();
     let mut total = 0u64;
     for want in wants {
         let route = want.file.route;
         if total >= route.round() {
             break;
         }
-        let near = |run: &&mut Span| {
+        let near = |run: &&mut FileRange| {
             run.file.id == want.file.id
                 && want.range.start <= run.range.end.saturating_add(route.gap())
         };
@@ -104,7 +127,7 @@ pub(crate) fn plan(mut wants: Vec<Span>) -> Vec<Span> {
     runs.into_iter().flat_map(split).collect()
 }
 
-fn widen(want: &mut Span) {
+fn widen(want: &mut FileRange) {
     let Range { start, end } = want.range;
     if length(&want.range) < SMALL {
         let ahead = if start == 0 { want.file.route.front() } else { AHEAD };
@@ -113,11 +136,11 @@ fn widen(want: &mut Span) {
     }
 }
 
-fn split(Span { file, mut range }: Span) -> impl Iterator<Item = Span> {
+fn split(FileRange { file, mut range }: FileRange) -> impl Iterator<Item = FileRange> {
     std::iter::from_fn(move || {
         let part = range.start..range.start.saturating_add(LONGEST).min(range.end);
         range.start = part.end;
-        (!part.is_empty()).then(|| Span { file: file.clone(), range: part })
+        (!part.is_empty()).then(|| FileRange { file: file.clone(), range: part })
     })
 }
 
@@ -129,10 +152,11 @@ mod tests {
 
     fn planned(wants: impl IntoIterator<Item = (u64, u64)>) -> Vec<(u64, u64)> {
         let stamp = Stamp { size: 100 * MIB, ..Stamp::default() };
-        let file = Distant { id: FileId(0), location: "a".into(), stamp, route: Route::Caller };
+        let file = RemoteFile { id: FileId(0), location: "a".into(), stamp, route: Route::Caller };
         let file = Arc::new(file);
-        let wants =
-            wants.into_iter().map(|(start, end)| Span { file: file.clone(), range: start..end });
+        let wants = wants
+            .into_iter()
+            .map(|(start, end)| FileRange { file: file.clone(), range: start..end });
         plan(wants.collect()).into_iter().map(|span| (span.range.start, span.range.end)).collect()
     }
 

@@ -16,6 +16,14 @@ pub struct Stamp {
     pub etag: Option<String>,
 }
 
+impl Stamp {
+    /// Whether an equal stamp proves equal bytes, which neither a weak tag nor a time does.
+    #[cfg(feature = "remote")]
+    pub(crate) fn is_strong(&self) -> bool {
+        self.etag.as_ref().is_some_and(|etag| !etag.starts_with("W/"))
+    }
+}
+
 /// An open file. Dropping the last handle closes it.
 pub trait Opened: Supply + Send {
     /// The version that is being read.
@@ -33,11 +41,11 @@ pub trait Store: Sync {
         self.open(location)
     }
 
-    /// The location of the path or URL by which a reference set names a file.
+    /// The location of the path or URL by which the reference set at `_set` names a file.
     ///
     /// # Errors
     /// If it is a relative path, and the working directory is gone.
-    fn locate_named(&self, url: &str) -> Result<String> {
+    fn locate_named(&self, _set: &str, url: &str) -> Result<String> {
         crate::location::absolute(url)
     }
 }

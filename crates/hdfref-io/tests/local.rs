@@ -103,27 +103,3 @@ fn drivers_fail_rather_than_spin() {
         );
     }
 }
-
-#[test]
-fn directories_and_wildcards_expand_in_natural_order() {
-    let scratch = tempfile::tempdir().unwrap();
-    for name in
-        ["p10.nc", "p2.nc", "p[1].nc", "sub/odd", ".p3.nc", "README.md", "r.parquet/.zmetadata"]
-    {
-        let path = scratch.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, "").unwrap();
-    }
-    let expand = |pattern: &str| {
-        let found = Sources::default().expand(scratch.path().join(pattern).to_str().unwrap())?;
-        Result::<Vec<_>>::Ok(
-            found.iter().map(|path| location::file_name(path).to_owned()).collect(),
-        )
-    };
-    assert_eq!(expand("").unwrap(), ["p2.nc", "p10.nc", "p[1].nc", "odd"]);
-    assert_eq!(expand("*.nc").unwrap(), ["p2.nc", "p10.nc", "p[1].nc"]);
-    assert_eq!(expand("p[1].nc").unwrap(), ["p[1].nc"]);
-    assert_eq!(expand("**/o?d").unwrap(), ["odd"]);
-    assert_eq!(expand("r.parquet").unwrap(), ["r.parquet"]);
-    assert_eq!(expand("*.h5").unwrap_err().kind(), ErrorKind::NotFound);
-}

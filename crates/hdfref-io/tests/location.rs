@@ -25,6 +25,9 @@ fn secrets_are_not_recordable() {
         ("https://h/a?Expires=1&Policy=p&Signature=f&Key-Pair-Id=k", "https://h/a"),
         ("https://h/get?id=7&access_token=f", "https://h/get?id=7"),
         ("https://h/get?id=7&st=1", "https://h/get?id=7&st=1"),
+        ("https://h/get?key=a.nc&pass=12&design=x", "https://h/get?key=a.nc&pass=12&design=x"),
+        ("https://h/get?key=AIzaSy&password=12&rlkey=x1&dl=1", "https://h/get?dl=1"),
+        ("abfss://box@me.dfs.core.windows.net/a", "abfss://box@me.dfs.core.windows.net/a"),
         ("s3://id:se/cret@bucket/a?#.nc", "s3://bucket/a?#.nc"),
         ("/data/me:pw@a.nc?token=1", "/data/me:pw@a.nc?token=1"),
     ] {

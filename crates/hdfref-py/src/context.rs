@@ -63,7 +63,13 @@ impl Context {
     }
 
     fn expand(&self, py: Python<'_>, inputs: Vec<String>) -> PyResult<Vec<Vec<String>>> {
-        self.run(py, |_| inputs.iter().map(|input| self.sources.expand(input)).collect())
+        self.run(py, |environment| {
+            let expand = |input: &String| {
+                let files = self.sources.expand(input, &*environment.monitor)?;
+                Ok(files.into_iter().map(|file| file.location).collect())
+            };
+            inputs.iter().map(expand).collect()
+        })
     }
 
     fn index(

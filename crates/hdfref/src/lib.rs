@@ -54,7 +54,7 @@
 //! |---|---|---|
 //! | `filters` | yes | `deflate`, `szip`, `nbit`, `scaleoffset`, `zstd`, `lz4`, `lzf`, `bzip2`, `blosc`, `blosc2` and `bitshuffle`, each a feature too. Shuffle and Fletcher-32 are always there |
 //! | `threads` | yes | work in parallel, on rayon |
-//! | `remote` | | `http(s)://` and `s3://` locations |
+//! | `remote` | | `http(s)://`, `s3://`, `gs://` and `az://` locations, and `OpenOptions::object_store` |
 //! | `parquet` | | kerchunk Parquet |
 //! | `jinja` | | `gen` and Jinja templates in the reference sets that are read |
 //! | `mmap` | | `OpenOptions::memory_map`; on Linux, huge pages for large results |
@@ -80,6 +80,8 @@ pub use file::{
 };
 pub use hdfref_core::{Error, ErrorKind, Result};
 pub use hdfref_core::{Message, Setting, Spelling, format_size};
+#[cfg(feature = "remote")]
+pub use hdfref_io::object_store;
 pub use hdfref_io::sink::{Condition, FileDraft, FolderDraft, MemorySink, Revision, Sink};
 pub use hdfref_io::{AsyncSource, Monitor, ReadAt, Stage};
 pub use open::OpenOptions;

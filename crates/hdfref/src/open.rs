@@ -15,8 +15,8 @@ use crate::options::{AccessOptions, Credentials, Seconds, Size};
 
 /// Options for opening files and reference sets.
 ///
-/// A *location* is a path, an `http(s)://` or `s3://` URL (with the feature `remote`), or a name
-/// given to [`mount_bytes`](Self::mount_bytes) or [`mount`](Self::mount).
+/// A *location* is a path, an `http(s)://`, `s3://`, `gs://` or `az://` URL (with the feature
+/// `remote`), or a name given to [`mount_bytes`](Self::mount_bytes) or [`mount`](Self::mount).
 ///
 /// ```
 /// # std::env::set_current_dir("../../testdata/samples")?;
@@ -144,13 +144,14 @@ impl<'a> OpenOptions<'a> {
         self
     }
 
-    /// Sends no credentials.
+    /// Reads buckets with no credentials. Outputs are still signed.
     pub fn anonymous(mut self, anonymous: bool) -> Self {
         self.access.anonymous = anonymous;
         self
     }
 
-    /// Sends this token with HTTP requests, but never across a redirect to another host.
+    /// Sends this token to the HTTP hosts that you name, and to none that only a set, a link or a
+    /// redirect names.
     pub fn bearer_token(mut self, token: &str) -> Self {
         self.access.bearer_token = Some(token.into());
         self
@@ -166,6 +167,63 @@ impl<'a> OpenOptions<'a> {
     pub fn s3_credentials(mut self, key: &str, secret: &str, token: Option<&str>) -> Self {
         let keys = AwsKeys { id: key.into(), secret: secret.into(), token: token.map(Into::into) };
         self.access.credentials = Some(Credentials(keys));
+        self
+    }
+
+    /// Sends your secrets to `origin`, such as `https://host` or `s3://bucket`, though only a set
+    /// names it. Once a host is trusted, the token and the headers go to trusted hosts alone.
+    pub fn trust(mut self, origin: &str) -> Self {
+        self.access.trust.push(origin.into());
+        self
+    }
+
+    /// Lets buckets see a variable, such as `AZURE_STORAGE_ACCOUNT_KEY`, over the environment's.
+    pub fn variable(mut self, name: &str, value: &str) -> Self {
+        self.access.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// The same for the bucket of an output alone.
+    pub fn output_variable(mut self, name: &str, value: &str) -> Self {
+        self.access.output_variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Reaches the S3 of an output at this URL, in place of that of the inputs.
+    pub fn output_endpoint_url(mut self, url: &str) -> Self {
+        self.access.output_endpoint_url = Some(url.into());
+        self
+    }
+
+    /// Signs the S3 requests of an output for this region.
+    pub fn output_region(mut self, region: &str) -> Self {
+        self.access.output_region = Some(region.into());
+        self
+    }
+
+    /// Takes the credentials of an output from this AWS profile.
+    pub fn output_profile(mut self, profile: &str) -> Self {
+        self.access.output_profile = Some(profile.into());
+        self
+    }
+
+    /// Signs the S3 requests of an output with these keys.
+    pub fn output_credentials(mut self, key: &str, secret: &str, token: Option<&str>) -> Self {
+        let keys = AwsKeys { id: key.into(), secret: secret.into(), token: token.map(Into::into) };
+        self.access.output_credentials = Some(Credentials(keys));
+        self
+    }
+
+    /// Reads, lists and writes all URLs below `root` through a store of your own.
+    ///
+    /// Its paths are what follows `root`, and it does its own retrying.
+    #[cfg(feature = "remote")]
+    pub fn object_store(
+        mut self,
+        root: &str,
+        store: Arc<dyn crate::object_store::ObjectStore>,
+    ) -> Self {
+        self.access.stores.insert(root, store);
         self
     }
 

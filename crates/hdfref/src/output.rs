@@ -8,24 +8,25 @@ use hdfref_io::sink::{Condition, DiskSink, FileDraft, Sink};
 use hdfref_io::{io_error, location};
 use hdfref_model::Source;
 
+use crate::environment::Environment;
 use crate::{Error, ErrorKind, Result};
 
 /// Where an output will be, once it is complete.
 #[derive(Clone)]
-pub struct Output {
-    pub(crate) sink: Arc<dyn Sink>,
+pub struct Output<'a> {
+    pub(crate) sink: Arc<dyn Sink + 'a>,
     pub(crate) name: String,
 }
 
-impl Output {
-    /// The output at `path`, or at what a symbolic link there points to. Its folder must exist.
+impl<'a> Output<'a> {
+    /// The output at the local `path`, or at what a symbolic link there points to. Its folder must exist.
     ///
     /// # Errors
     /// If it has no such folder.
     pub fn at(path: &Path) -> Result<Self> {
         let given = path.to_string_lossy();
         if location::is_remote(&given) {
-            let error = Error::invalid("an output must be a local path");
+            let error = Error::invalid("this output must be a local path");
             return Err(error
                 .in_file(&location::recordable(&given))
                 .with_remedy("write it here, and upload it"));
@@ -42,8 +43,22 @@ impl Output {
         Ok(Self::in_sink(Arc::new(DiskSink::new(folder)), &location::path_text(name.into())?))
     }
 
+    /// The output at `path`, which may be the URL of an object in a bucket of `environment`.
+    #[doc(hidden)]
+    #[cfg_attr(not(feature = "remote"), expect(unused_variables, reason = "there are no buckets"))]
+    pub fn within(environment: &Environment<'a>, path: &Path) -> Result<Self> {
+        #[cfg(feature = "remote")]
+        if let Some(url) = path.to_str().filter(|text| location::is_remote(text)) {
+            let monitor = Arc::clone(&environment.monitor);
+            let (sink, name) =
+                hdfref_io::sink::BucketSink::holding(url, &environment.sources, monitor)?;
+            return Ok(Self::in_sink(Arc::new(sink), &name));
+        }
+        Self::at(path)
+    }
+
     /// The output called `name` in `sink`.
-    pub fn in_sink(sink: Arc<dyn Sink>, name: &str) -> Self {
+    pub fn in_sink(sink: Arc<dyn Sink + 'a>, name: &str) -> Self {
         Self { sink, name: name.into() }
     }
 
@@ -82,7 +97,7 @@ impl Output {
     }
 }
 
-impl fmt::Debug for Output {
+impl fmt::Debug for Output<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_tuple("Output").field(&self.location()).finish()
     }

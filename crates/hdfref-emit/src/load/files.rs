@@ -89,7 +89,8 @@ impl Files {
     fn locate(&self, job: Job<'_>, source: Source) -> Result<Arc<Source>> {
         let url = source.location.clone();
         // fsspec does not percent-decode file URLs.
-        let location = job.store.locate_named(url.strip_prefix("file://").unwrap_or(&url))?;
+        let location =
+            job.store.locate_named(&self.set, url.strip_prefix("file://").unwrap_or(&url))?;
         if !self.may_name_local_files && !location::is_remote(&location) {
             let cause = format!("it comes from a URL, and names the local file {url:?}");
             let remedy = message!["if you trust the set, pass ", Setting::on("allow_outside")];

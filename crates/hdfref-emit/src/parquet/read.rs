@@ -3,7 +3,8 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use hdfref_core::{Budget, Error, Locate, Result};
+use hdfref_core::{Budget, Error, ErrorKind, Locate, Result};
+use hdfref_io::sink::Pending;
 use hdfref_io::{Job, Source};
 use hdfref_model::{Manifest, PageHandle, grid};
 use serde::Deserialize;
@@ -37,7 +38,8 @@ pub enum Need {
 
 /// Whether `text` is the metadata of a reference set, and not that of a Zarr store.
 pub fn is_metadata(text: &[u8]) -> bool {
-    parse_python_json(text).is_ok_and(|top| top.get("record_size").is_some())
+    parse_python_json(text)
+        .is_ok_and(|top| top.get("record_size").or(top.get(Pending::KEY)).is_some())
 }
 
 /// The virtual dataset of the reference set in the folder at `origin`.
@@ -46,10 +48,22 @@ pub fn is_metadata(text: &[u8]) -> bool {
 /// If it is malformed, past a limit, or names files that it may not.
 pub async fn read(job: Job<'_>, origin: Origin<'_>, need: Need) -> Result<Loaded> {
     let (text, version) = whole_file(job, &member(origin.location, METADATA)?).await?;
-    let (top, budget) = (parse_python_json(&text)?, Budget::new(text.len() as u64, job.limits));
+    let (mut top, mut size) = (parse_python_json(&text)?, text.len());
+    let pending = top.get(Pending::KEY).and_then(|it| Pending::deserialize(it).ok()).map(Arc::new);
+    if let Some(pending) = &pending {
+        let text = staged_metadata(job, origin.location, pending).await?;
+        (top, size) = (parse_python_json(&text)?, text.len());
+    }
+    let budget = Budget::new(size as u64, job.limits);
     let Top { metadata, record_size, hdfref } = serde_json::from_value(top)
         .map_err(|error| Error::corrupt(format!("malformed {METADATA}: {error}")))?;
-    let set = Set { metadata: Arc::new(version), record_size, is_ours: hdfref.is_some(), budget };
+    let set = Set {
+        metadata: Arc::new(version),
+        record_size,
+        is_ours: hdfref.is_some(),
+        budget,
+        pending,
+    };
     let mut loader = Loader::new(job, documents(metadata)?, hdfref, origin, &set.budget)?;
     let manifest = |array: &mut Loading| set.manifest(array).in_object(&format!("/{}", array.key));
     let manifests = loader.arrays.iter_mut().map(manifest).collect::<Result<Vec<_>>>()?;
@@ -61,6 +75,18 @@ pub async fn read(job: Job<'_>, origin: Origin<'_>, need: Need) -> Result<Loaded
     };
     let manifests = job.workers.try_join(WINDOW, manifests.into_iter().map(settle)).await?;
     loader.finish(job, manifests)
+}
+
+/// The metadata of a set in a bucket whose tables are still on their way to their places.
+async fn staged_metadata(job: Job<'_>, set: &str, pending: &Pending) -> Result<Vec<u8>> {
+    match whole_file(job, &member(set, &pending.staged(METADATA))?).await {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let error =
+                Error::new(ErrorKind::Changed, "the set was being written as it was opened");
+            Err(error.in_file(set).with_remedy("open it again"))
+        }
+        file => Ok(file?.0),
+    }
 }
 
 fn documents(members: Map<String, Value>) -> Result<Metadata> {
@@ -80,6 +106,7 @@ struct Set {
     record_size: NonZeroU64,
     is_ours: bool,
     budget: Budget,
+    pending: Option<Arc<Pending>>,
 }
 
 impl Set {
@@ -95,6 +122,7 @@ impl Set {
             key: array.key.clone(),
             reading: array.reading.clone(),
             metadata: Arc::clone(&self.metadata),
+            pending: self.pending.clone(),
             may_lack_table: count == 1 && !self.is_ours,
         });
         let mut records = array.tables.take().into_iter().flatten();

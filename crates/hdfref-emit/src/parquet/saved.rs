@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hdfref_core::{BoxFuture, Budget, Error, ErrorKind, Limits, Locate, Result, fetch};
+use hdfref_io::sink::Pending;
 use hdfref_io::{Job, Likeness, Source};
 use hdfref_model::{Outline, Page, Place, SavedPage, grid};
 use twox_hash::XxHash3_64;
@@ -20,6 +21,8 @@ pub(super) struct SavedArray {
     pub(super) reading: Reading,
     /// The version of the set's metadata that was read.
     pub(super) metadata: Arc<Source>,
+    /// Where its tables lie, while they are on their way to their places.
+    pub(super) pending: Option<Arc<Pending>>,
     /// kerchunk writes no table for a variable without data, such as a grid mapping.
     pub(super) may_lack_table: bool,
 }
@@ -119,7 +122,14 @@ const MEND: &str = "copy the whole set again, or make it anew";
 impl SavedPage for SavedTable {
     fn load<'a>(&'a self, job: Job<'a>) -> BoxFuture<'a, Result<Page>> {
         Box::pin(async move {
-            let location = member(&self.array.reading.files.set, &self.name())?;
+            let (set, name) = (&self.array.reading.files.set, self.name());
+            if let Some(pending) = &self.array.pending {
+                // Once it is in its place, the staged one is gone.
+                if let Ok(page) = self.read(job, &member(set, &pending.part(&name))?).await {
+                    return Ok(page);
+                }
+            }
+            let location = member(set, &name)?;
             self.read(job, &location).await.in_file(&location)
         })
     }

@@ -1,152 +1,119 @@
-//! One GET request for an HTTP URL or an S3 key, through its redirects, with the right secrets.
+//! What one process keeps of the network for one [`Sources`](crate::Sources).
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, OnceLock};
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use hdfref_core::{Error, ErrorKind, Result};
-use ureq::http::StatusCode;
+use hdfref_core::Result;
 
-use super::agents::{Agents, Headers};
-use super::auth::Logins;
-use super::aws::Aws;
-use super::failure::{Attempt, Failure, Outlook, Refusal, Response, header};
-use super::pace::Pace;
-use super::sign::sign;
-use super::url::Url;
-use crate::{RemoteOptions, lock};
+use super::bucket::Bucket;
+use super::cloud;
+use super::failure::Attempt;
+use super::reply::{Ask, Reply};
+use super::transport::Transport;
+use super::web::Web;
+use crate::keyring::Grant;
+use crate::{BucketOptions, Reach, RemoteOptions, location, lock};
 
-const MOST_REDIRECTS: usize = 10;
-/// Signed URLs are long, so the ends of only this many redirects are remembered.
-const MOST_SHORTCUTS: usize = 4096;
+/// How long a failure to find credentials stands, so that one search serves all who wait for it.
+const FAILURE_STANDS: Duration = Duration::from_secs(5);
 
-const HTTP_REMEDY: &str = "the credentials are missing, wrong or expired: check the bearer token, ~/.netrc or the signed URL";
-const SIGNED_REMEDY: &str = "check that the AWS credentials are current and may read it, and whether the bucket needs anonymous or requester-pays access";
-const UNSIGNED_REMEDY: &str =
-    "the request was anonymous: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+/// A location, with all that may be used to reach it.
+pub(crate) struct Address {
+    /// With its signature, if it was given one.
+    pub(crate) url: String,
+    /// That of its origin.
+    pub(crate) grant: Option<Grant>,
+}
+
+/// The client, with the id of the process that made it. Until a URL is read, there is none.
+#[derive(Default)]
+pub(crate) struct Network(Mutex<Option<(u32, Arc<Client>)>>);
+
+impl Network {
+    pub(crate) fn client(&self, options: &RemoteOptions) -> Arc<Client> {
+        let mut slot = lock(&self.0);
+        abandon_if_inherited(&mut slot);
+        let new = || (std::process::id(), Arc::new(Client::new(options.clone())));
+        slot.get_or_insert_with(new).1.clone()
+    }
+}
+
+impl Drop for Network {
+    fn drop(&mut self) {
+        abandon_if_inherited(&mut lock(&self.0));
+    }
+}
+
+/// A forked child must neither use its parent's connections nor close them.
+fn abandon_if_inherited(slot: &mut Option<(u32, Arc<Client>)>) {
+    std::mem::forget(slot.take_if(|(maker, _)| *maker != std::process::id()));
+}
+
+/// An origin, and the options that it was granted.
+type BucketKey = (String, Option<BucketOptions>);
+type BucketSlot = tokio::sync::Mutex<Option<(Instant, Result<Arc<Bucket>>)>>;
 
 pub(crate) struct Client {
-    pub(super) options: RemoteOptions,
-    pub(super) pace: Pace,
-    agents: Agents,
-    logins: Logins,
-    aws: OnceLock<Result<Aws>>,
-    /// Where each URL led last time, so that later ranges skip the redirects.
-    shortcuts: Mutex<HashMap<String, Url>>,
+    transport: Arc<Transport>,
+    web: Web,
+    buckets: Mutex<HashMap<BucketKey, Arc<BucketSlot>>>,
     /// The warnings not yet shown, and all there have been.
     warnings: Mutex<(Vec<String>, HashSet<String>)>,
 }
 
 impl Client {
-    pub(super) fn new(options: RemoteOptions) -> Self {
+    fn new(options: RemoteOptions) -> Self {
+        let transport = Arc::new(Transport::new(options));
         Self {
-            pace: Pace::new(&options),
-            options,
-            agents: Agents::default(),
-            logins: Logins::default(),
-            aws: OnceLock::new(),
-            shortcuts: Mutex::default(),
+            transport,
+            web: Web::default(),
+            buckets: Mutex::default(),
             warnings: Mutex::default(),
         }
     }
 
-    /// A reply that is a success, or says that the range lies past the end.
-    pub(super) fn get(&self, url: &str, headers: &Headers) -> Attempt<Response> {
-        match split_s3(url) {
-            Some((bucket, key)) => self.get_s3(bucket, key, "", headers),
-            None => self.get_http(url, headers),
+    /// The bucket or the user's store that `address` lies in.
+    pub(crate) async fn bucket(&self, address: &Address) -> Result<Arc<Bucket>> {
+        if let Some((root, store)) = self.transport.options.stores.serving(&address.url) {
+            return Ok(Arc::new(Bucket::own(root, store.clone())));
+        }
+        let key @ (origin, granted) = &bucket_key(address);
+        let slot = lock(&self.buckets).entry(key.clone()).or_default().clone();
+        let mut slot = slot.lock().await;
+        slot.take_if(|(since, bucket)| bucket.is_err() && since.elapsed() > FAILURE_STANDS);
+        if let Some((_, bucket)) = &*slot {
+            return bucket.clone();
+        }
+        let connection = cloud::connect(&self.transport, origin, granted.as_ref()).await;
+        let bucket = connection.map(|connection| Arc::new(Bucket::connected(origin, connection)));
+        slot.insert((Instant::now(), bucket)).1.clone()
+    }
+
+    /// How the bucket of `address` has been reached, if it has.
+    pub(crate) fn reach(&self, address: &Address) -> Option<Reach> {
+        let slot = lock(&self.buckets).get(&bucket_key(address))?.clone();
+        Some(slot.try_lock().ok()?.as_ref()?.1.as_ref().ok()?.reach.clone())
+    }
+
+    pub(super) fn has_own_store(&self, address: &Address) -> bool {
+        self.transport.options.stores.serving(&address.url).is_some()
+    }
+
+    /// One try for an object's bytes.
+    pub(super) async fn get(&self, address: &Address, ask: &Ask) -> Attempt<Reply> {
+        if location::is_bucket(&address.url) || self.has_own_store(address) {
+            self.bucket(address).await?.get(&address.url, ask).await
+        } else {
+            self.web.get(&self.transport, &address.url, address.grant.as_ref(), ask).await
         }
     }
 
-    fn get_http(&self, address: &str, headers: &Headers) -> Attempt<Response> {
-        let source = Url::parse(address)?;
-        let get = |start| {
-            let with_secrets = |url: &Url| {
-                [headers.clone(), self.logins.headers(&self.options, &source, url)].concat()
-            };
-            let (end, response) = self.follow(start, with_secrets)?;
-            let response = accept(response).map_err(|refusal| refusal.into_failure(HTTP_REMEDY))?;
-            if end != source {
-                let mut shortcuts = lock(&self.shortcuts);
-                if shortcuts.len() >= MOST_SHORTCUTS {
-                    shortcuts.clear();
-                }
-                shortcuts.insert(address.into(), end);
-            }
-            Ok(response)
-        };
-        let shortcut = lock(&self.shortcuts).get(address).cloned();
-        match shortcut.map(get) {
-            // What a redirect hands out often expires, so the source has the last word.
-            None | Some(Err(Failure { outlook: Outlook::Lasting | Outlook::Silent, .. })) => {
-                get(source.clone())
-            }
-            Some(outcome) => outcome,
-        }
-    }
-
-    /// `query` is empty, or starts with `?` and is sorted and escaped.
-    pub(super) fn get_s3(
+    pub(super) async fn retry<T, F: Future<Output = Attempt<T>>>(
         &self,
-        bucket: &str,
-        key: &str,
-        query: &str,
-        headers: &Headers,
-    ) -> Attempt<Response> {
-        let aws =
-            self.aws.get_or_init(|| Aws::new(&self.options)).as_ref().map_err(Error::clone)?;
-        let keys = aws.keys(&self.options, &self.agents)?;
-        let get = |region: &str| -> Attempt<_> {
-            let mut source = aws.url(bucket, key, region)?;
-            source.target.push_str(query);
-            let signed = |url: &Url| {
-                let mut headers = headers.clone();
-                if self.options.requester_pays {
-                    headers.push(("x-amz-request-payer".into(), "requester".into()));
-                }
-                if let Some(keys) = keys.as_ref().filter(|_| url.origin() == source.origin()) {
-                    sign(url, &mut headers, keys, region, SystemTime::now());
-                }
-                headers
-            };
-            Ok(accept(self.follow(source.clone(), signed)?.1))
-        };
-        let tried = aws.region(bucket);
-        let reply = match get(&tried)? {
-            Err(Refusal { region: Some(region), .. }) if region != tried => {
-                aws.relocate(bucket, &region);
-                get(&region)?
-            }
-            reply => reply,
-        };
-        reply.map_err(|refusal| {
-            refusal.into_failure(if keys.is_some() { SIGNED_REMEDY } else { UNSIGNED_REMEDY })
-        })
-    }
-
-    /// Follows redirects, making each hop's headers anew. Gives the last URL and its reply.
-    fn follow(&self, mut url: Url, headers: impl Fn(&Url) -> Headers) -> Attempt<(Url, Response)> {
-        for _ in 0..=MOST_REDIRECTS {
-            let response = self.agents.get(&self.options, &url, &headers(&url))?;
-            self.logins.take_cookies(&url, &response);
-            // S3's redirect to another region needs a new signature, and is not followed.
-            let moved = response.status().is_redirection()
-                && header(&response, "x-amz-bucket-region").is_none();
-            let Some(reference) = header(&response, "location").filter(|_| moved) else {
-                return Ok((url, response));
-            };
-            let next = url.join(reference)?;
-            if url.secure && !next.secure {
-                return Err(Error::new(
-                    ErrorKind::Io,
-                    "the server redirects from HTTPS to plain HTTP",
-                )
-                .into());
-            }
-            url = next;
-        }
-        let error = Error::new(ErrorKind::Io, "the server redirects in a circle");
-        Err(error.with_remedy("if it wants a login, check ~/.netrc").into())
+        attempt: impl Fn() -> F,
+    ) -> Attempt<T> {
+        self.transport.pace.retry(attempt).await
     }
 
     /// Notes a warning, unless the same one was noted before.
@@ -157,22 +124,12 @@ impl Client {
         }
     }
 
-    pub(super) fn take_warnings(&self) -> Vec<String> {
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut lock(&self.warnings).0)
     }
 }
 
-fn accept(response: Response) -> Result<Response, Refusal> {
-    match response.status() {
-        StatusCode::OK | StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE => {
-            Ok(response)
-        }
-        _ => Err(Refusal::read(response)),
-    }
-}
-
-/// The bucket and the key of an `s3://` URL.
-pub(super) fn split_s3(url: &str) -> Option<(&str, &str)> {
-    let rest = url.strip_prefix("s3://")?;
-    Some(rest.split_once('/').unwrap_or((rest, "")))
+fn bucket_key(address: &Address) -> BucketKey {
+    let origin = location::split_root(&address.url).0.trim_end_matches('/');
+    (origin.into(), address.grant.as_ref().map(|grant| grant.bucket.clone()))
 }

@@ -1,177 +1,208 @@
 //! Why a request failed, and whether another try is worth it.
 
-use std::io::{self, Read};
+use std::error::Error as StdError;
 use std::time::Duration;
+use std::{fmt, io};
 
-use hdfref_core::{Error, ErrorKind};
-use ureq::Body;
+use chrono::{DateTime, Utc};
+use hdfref_core::{Error, ErrorKind, Message, Setting, message};
+use http::{HeaderMap, StatusCode};
 
-pub(super) type Response = ureq::http::Response<Body>;
-/// The outcome of one try.
-pub(super) type Attempt<T> = Result<T, Failure>;
+/// The outcome of a request.
+pub(crate) type Attempt<T> = Result<T, Failure>;
 
-pub(super) struct Failure {
-    pub(super) error: Error,
-    pub(super) outlook: Outlook,
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub(crate) error: Error,
+    pub(super) retry: Retry,
+    /// That of the reply, if one came.
+    pub(crate) status: Option<StatusCode>,
+    /// Where S3 says that the bucket is.
+    pub(super) region: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outlook {
-    Lasting,
-    Passing,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Retry {
+    Never,
+    Soon,
     /// The server is busy, and asks for at least this much of a pause.
     Throttled(Duration),
     /// Nothing answers. That seldom mends within a run, and each try may be slow.
-    Silent,
+    Unreachable,
 }
 
 impl Failure {
-    pub(super) fn passing(cause: impl Into<hdfref_core::Message>) -> Self {
-        Self { error: Error::new(ErrorKind::Io, cause), outlook: Outlook::Passing }
+    pub(super) fn transient(cause: impl Into<Message>) -> Self {
+        Self { retry: Retry::Soon, ..Error::new(ErrorKind::Io, cause).into() }
     }
 
-    fn silent(cause: String, remedy: &str) -> Self {
-        Self {
-            error: Error::new(ErrorKind::Io, cause).with_remedy(remedy),
-            outlook: Outlook::Silent,
+    pub(super) fn stalled() -> Self {
+        Self::unreachable(
+            "the server stalled".into(),
+            message!["raise ", Setting::named("timeout")],
+        )
+    }
+
+    fn unreachable(cause: String, remedy: Message) -> Self {
+        let error = Error::new(ErrorKind::Io, cause).with_remedy(remedy);
+        Self { retry: Retry::Unreachable, ..error.into() }
+    }
+
+    /// What a reply with an error status says. Its body may echo secrets, so only codes are kept.
+    pub(super) fn refusal(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
+        let field = |name: &str| {
+            let (word, _) = body.split_once(&format!("<{name}>"))?.1.split_once('<')?;
+            Some(word).filter(|word| is_word(word))
+        };
+        let code = field("Code");
+        let said = format!(
+            "HTTP {} {}{}",
+            status.as_u16(),
+            status.canonical_reason().unwrap_or("status"),
+            code.map(|code| format!(", {code}")).unwrap_or_default()
+        );
+        let has_expired = [body, header(headers, "www-authenticate").unwrap_or_default()]
+            .iter()
+            .any(|text| text.to_ascii_lowercase().contains("expired"));
+        let retry = match (status.as_u16(), code) {
+            (429 | 503, _) => Retry::Throttled(asked_pause(headers).unwrap_or_default()),
+            (408 | 500 | 502 | 504 | 506.., _) => Retry::Soon,
+            (_, Some("RequestTimeout" | "ConditionalRequestConflict" | "IncompleteBody")) => {
+                Retry::Soon
+            }
+            _ => Retry::Never,
+        };
+        let error = |kind, meaning: &str| Error::new(kind, format!("{meaning} ({said})"));
+        let denied = |meaning| error(ErrorKind::PermissionDenied, meaning);
+        let error = match status.as_u16() {
+            429 | 503 => error(ErrorKind::Io, "the server is busy"),
+            _ if retry == Retry::Soon => error(ErrorKind::Io, "the server failed"),
+            400 | 401 | 403 if has_expired => {
+                denied("the credentials or the signed URL have expired")
+                    .with_remedy("renew them and run again")
+            }
+            401 | 403 => denied("access is denied"),
+            407 => denied("the proxy denies access").with_remedy("put user:password in its URL"),
+            404 | 410 => {
+                error(ErrorKind::NotFound, "it was not found").with_remedy("check the URL")
+            }
+            412 => changed(&said),
+            _ => error(ErrorKind::Io, "the server refused the request"),
+        };
+        let region = header(headers, "x-amz-bucket-region").filter(|region| is_word(region));
+        let region = region.or_else(|| field("Region")).map(Into::into);
+        Self { error, retry, status: Some(status), region }
+    }
+
+    /// The same with `remedy`, if access was denied for no known reason.
+    pub(super) fn if_denied(self, remedy: &Message) -> Self {
+        if self.error.kind() != ErrorKind::PermissionDenied {
+            return self;
         }
+        Self { error: self.error.with_remedy(remedy), ..self }
     }
 }
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(out)
+    }
+}
+
+impl StdError for Failure {}
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, outlook: Outlook::Lasting }
+        Self { error, retry: Retry::Never, status: None, region: None }
     }
 }
 
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        ureq::Error::from(error).into()
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
     }
 }
 
-impl From<ureq::Error> for Failure {
-    fn from(error: ureq::Error) -> Self {
-        use io::ErrorKind::*;
-        let unreachable = |cause: &dyn std::fmt::Display| {
-            Self::silent(
-                format!("cannot reach the server: {cause}"),
-                "check the address and any proxy",
-            )
-        };
-        let untrusted = |cause: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::Io, format!("TLS failed: {cause}"))
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        // The outer errors would quote the URL.
+        let error = error.without_url();
+        let cause = causes(&error).last().map(ToString::to_string).unwrap_or_default();
+        if error.is_builder() {
+            forbidden_characters().into()
+        } else if causes(&error).any(<dyn StdError>::is::<rustls::Error>) {
+            let error = Error::new(ErrorKind::Io, format!("TLS failed: {cause}"));
+            error
                 .with_remedy("if the server has a private authority, name it in SSL_CERT_FILE")
-        };
-        match error {
-            // These would quote the URL or a header.
-            ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
-                Error::invalid("the URL, a token or a header has characters that HTTP forbids")
-                    .into()
-            }
-            ureq::Error::Timeout(_) => {
-                Self::silent("the server stalled".into(), "try a longer timeout")
-            }
-            ureq::Error::Rustls(cause) => untrusted(&cause).into(),
-            ureq::Error::Io(cause) => match cause.kind() {
-                InvalidData => untrusted(&cause).into(),
-                BrokenPipe | ConnectionAborted | ConnectionReset | Interrupted | UnexpectedEof => {
-                    Self::passing(format!("the connection was cut: {cause}"))
-                }
-                _ => unreachable(&cause),
-            },
-            ureq::Error::Protocol(cause) => {
-                Self::passing(format!("the reply is not HTTP: {cause}"))
-            }
-            other => unreachable(&other),
+                .into()
+        } else if error.is_timeout() {
+            Self::stalled()
+        } else if error.is_connect() && !causes(&error).any(is_cut) {
+            let cause = format!("cannot reach the server: {cause}");
+            Self::unreachable(cause, "check the address and any proxy".into())
+        } else {
+            Self::transient(format!("the connection was cut: {cause}"))
         }
     }
 }
 
-pub(super) fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
-    std::str::from_utf8(response.headers().get(name)?.as_bytes()).ok()
-}
-
-/// A body that is text, up to `limit` bytes of it.
-pub(super) fn text(response: Response, limit: u64) -> Attempt<String> {
-    let mut bytes = Vec::new();
-    response.into_body().into_reader().take(limit).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into())
-}
-
-/// The text of the first element called `name` within `node`.
-pub(super) fn element<'d>(node: roxmltree::Node<'d, '_>, name: &str) -> Option<&'d str> {
-    node.descendants().find(|inner| inner.tag_name().name() == name)?.text()
-}
-
-/// What a reply with an error status says. Its body may echo secrets, so only codes are kept.
-pub(super) struct Refusal {
-    status: ureq::http::StatusCode,
-    /// Where S3 says that the bucket is.
-    pub(super) region: Option<String>,
-    code: Option<String>,
-    expired: bool,
-    pause: Duration,
-}
-
-impl Refusal {
-    pub(super) fn read(response: Response) -> Self {
-        let status = response.status();
-        let seconds = header(&response, "retry-after").and_then(|seconds| seconds.parse().ok());
-        let region = header(&response, "x-amz-bucket-region").map(str::to_owned);
-        let challenge = header(&response, "www-authenticate").unwrap_or_default().to_owned();
-        let body = text(response, 16 << 10).unwrap_or_default();
-        let xml = roxmltree::Document::parse(&body).ok();
-        let field = |name| Some(element(xml.as_ref()?.root(), name)?.to_owned());
-        let is_word = |word: &String| {
-            word.len() < 64 && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        };
-        Self {
-            status,
-            region: region.or_else(|| field("Region")).filter(is_word),
-            code: field("Code").filter(is_word),
-            expired: [&body, &challenge]
-                .iter()
-                .any(|said| said.to_ascii_lowercase().contains("expired")),
-            pause: Duration::from_secs(seconds.unwrap_or(0)),
+/// Our transport's own failure comes back out. Those of a user's store are told by their kind.
+impl From<object_store::Error> for Failure {
+    fn from(error: object_store::Error) -> Self {
+        use object_store::Error::*;
+        if let Some(ours) = causes(&error).find_map(<dyn StdError>::downcast_ref::<Self>) {
+            return ours.clone();
         }
-    }
-
-    /// `how_to_get_in` is the remedy where access is denied.
-    pub(super) fn into_failure(self, how_to_get_in: &str) -> Failure {
-        let code = self.code.as_deref().map(|code| format!(", {code}")).unwrap_or_default();
-        let reason = self.status.canonical_reason().unwrap_or("status");
-        let said = format!("HTTP {} {reason}{code}", self.status.as_u16());
-        let error = |kind, meaning| Error::new(kind, format!("{meaning} ({said})"));
-        let (error, outlook) = match self.status.as_u16() {
-            429 | 503 => {
-                (error(ErrorKind::Io, "the server is busy"), Outlook::Throttled(self.pause))
+        let (kind, status) = match error {
+            NotFound { .. } => (ErrorKind::NotFound, Some(StatusCode::NOT_FOUND)),
+            AlreadyExists { .. } | Precondition { .. } => {
+                (ErrorKind::Changed, Some(StatusCode::PRECONDITION_FAILED))
             }
-            408 | 500 | 502 | 504 | 506.. => {
-                (error(ErrorKind::Io, "the server failed"), Outlook::Passing)
+            PermissionDenied { .. } | Unauthenticated { .. } => (ErrorKind::PermissionDenied, None),
+            NotImplemented { .. } | NotSupported { .. } => {
+                (ErrorKind::Unsupported, Some(StatusCode::NOT_IMPLEMENTED))
             }
-            status => {
-                let error = match status {
-                    400 | 401 | 403 if self.expired => error(
-                        ErrorKind::PermissionDenied,
-                        "the credentials or the signed URL have expired",
-                    )
-                    .with_remedy("renew them and run again"),
-                    401 | 403 => error(ErrorKind::PermissionDenied, "access is denied")
-                        .with_remedy(how_to_get_in),
-                    407 => error(ErrorKind::PermissionDenied, "the proxy denies access")
-                        .with_remedy("put user:password in the proxy's URL"),
-                    404 | 410 => {
-                        error(ErrorKind::NotFound, "it was not found").with_remedy("check the URL")
-                    }
-                    412 => changed(&said),
-                    _ => error(ErrorKind::Io, "the server refused the request"),
-                };
-                (error, Outlook::Lasting)
-            }
+            InvalidPath { .. } => (ErrorKind::Unsupported, None),
+            _ => (ErrorKind::Io, None),
         };
-        Failure { error, outlook }
+        Self { status, ..Error::new(kind, error.to_string()).with_source(error).into() }
     }
+}
+
+/// `error` and all below it. `io::Error` skips the error that it wraps, so that is looked into.
+fn causes<'e>(
+    error: &'e (dyn StdError + 'static),
+) -> impl Iterator<Item = &'e (dyn StdError + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        Some(outer) => outer.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
+}
+
+fn is_cut(error: &(dyn StdError + 'static)) -> bool {
+    use io::ErrorKind::*;
+    let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    matches!(kind, Some(BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof))
+}
+
+fn is_word(word: &str) -> bool {
+    word.len() < 64 && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+/// `Retry-After`, which is seconds or a date.
+fn asked_pause(headers: &HeaderMap) -> Option<Duration> {
+    let text = header(headers, "retry-after")?;
+    let until =
+        || DateTime::parse_from_rfc2822(text).ok()?.signed_duration_since(Utc::now()).to_std().ok();
+    text.parse().map(Duration::from_secs).ok().or_else(until)
+}
+
+pub(super) fn header<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    std::str::from_utf8(headers.get(name)?.as_bytes()).ok()
+}
+
+pub(super) fn forbidden_characters() -> Error {
+    Error::invalid("the URL, a token or a header has characters that HTTP forbids")
 }
 
 pub(super) fn changed(evidence: &str) -> Error {

@@ -1,144 +1,111 @@
 //! How many requests are in flight, and when a failed one is made again.
+//!
+//! object_store's own retries are off: they know neither `Retry-After` nor plain HTTP sources.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use hdfref_core::{Error, ErrorKind, Result, message};
+use hdfref_core::{Error, ErrorKind, message};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::failure::{Attempt, Failure, Outlook};
-use crate::{Monitor, RemoteOptions, io_error, lock};
+use super::failure::{Attempt, Failure, Retry};
+use crate::RemoteOptions;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// The most that a server's `Retry-After` is followed.
 const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(60);
-const MOST_SILENT_TRIES: u32 = 3;
+const MOST_UNANSWERED: u32 = 3;
 /// A busy server narrows the flow to no fewer requests than this.
 const NARROWEST: usize = 2;
 /// Successes that widen it again by one.
 const SUCCESSES_TO_WIDEN: usize = 8;
 
-/// Runs `work` on up to `width` threads, and hands each result to `done` on this one.
-///
-/// The threads are not joined, so that cancelling need not wait for a stalled server.
-pub(super) fn spread<T: Send + 'static, R: Send + 'static>(
-    tasks: Vec<T>,
-    width: usize,
-    monitor: &dyn Monitor,
-    work: impl Fn(T) -> R + Send + Sync + 'static,
-    mut done: impl FnMut(R),
-) -> Result<()> {
-    let mut awaited = tasks.len();
-    let shared = Arc::new((Mutex::new(tasks.into_iter()), work));
-    let (sender, results) = mpsc::channel();
-    for started in 0..awaited.min(width.max(1)) {
-        let (shared, sender) = (shared.clone(), sender.clone());
-        let spawned = thread::Builder::new()
-            .name("hdfref-fetch".into())
-            .stack_size(512 << 10)
-            .spawn(move || {
-                let (queue, work) = &*shared;
-                std::iter::from_fn(|| lock(queue).next())
-                    .try_for_each(|task| sender.send(work(task)).ok())
-            });
-        match spawned {
-            Err(error) if started == 0 => return Err(io_error(&error)),
-            Err(_) => break,
-            Ok(_) => {}
-        }
-    }
-    drop(sender);
-    while awaited > 0 {
-        if monitor.is_cancelled() {
-            return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
-        }
-        match results.recv_timeout(Duration::from_millis(50)) {
-            Ok(result) => {
-                done(result);
-                awaited = awaited.saturating_sub(1);
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(Error::new(ErrorKind::Io, "a network thread ended early"));
-            }
-        }
-    }
-    Ok(())
-}
-
 /// Bounds the requests in flight over all operations, more tightly while a server says it is busy.
 pub(super) struct Pace {
-    flow: Mutex<Flow>,
-    freed: Condvar,
+    slots: Arc<Semaphore>,
+    width: AtomicUsize,
+    successes: AtomicUsize,
     widest: usize,
     retries: u32,
 }
 
-struct Flow {
-    in_flight: usize,
-    width: usize,
-    successes: usize,
-}
-
 impl Pace {
     pub(super) fn new(options: &RemoteOptions) -> Self {
-        let widest = options.connections.max(1);
-        let flow = Mutex::new(Flow { in_flight: 0, width: widest, successes: 0 });
-        Self { flow, freed: Condvar::new(), widest, retries: options.retries }
+        let widest = options.connections.clamp(1, Semaphore::MAX_PERMITS);
+        let slots = Arc::new(Semaphore::new(widest));
+        Self { slots, width: widest.into(), successes: 0.into(), widest, retries: options.retries }
     }
 
     /// Repeats `attempt`, with ever longer pauses, until it succeeds or more tries are no use.
-    pub(super) fn retry<T>(&self, mut attempt: impl FnMut() -> Attempt<T>) -> Result<T> {
-        let (mut tries, mut silent, mut backoff) = (0u32, 0u32, FIRST_PAUSE);
+    pub(super) async fn retry<T, F: Future<Output = Attempt<T>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> Attempt<T> {
+        let (mut tries, mut unanswered, mut backoff) = (0u32, 0u32, FIRST_PAUSE);
         loop {
-            let Failure { error, outlook } = match self.admit(&mut attempt) {
+            let failure = match attempt().await {
                 Ok(value) => return Ok(value),
                 Err(failure) => failure,
             };
             tries = tries.saturating_add(1);
-            silent = silent.saturating_add((outlook == Outlook::Silent).into());
-            let asked = match outlook {
-                Outlook::Lasting => return Err(error),
-                _ if tries > self.retries || silent == MOST_SILENT_TRIES => {
-                    return Err(gave_up(&error, tries));
+            unanswered = unanswered.saturating_add((failure.retry == Retry::Unreachable).into());
+            let asked = match failure.retry {
+                Retry::Never => return Err(failure),
+                _ if tries > self.retries || unanswered == MOST_UNANSWERED => {
+                    return Err(gave_up(failure, tries));
                 }
-                Outlook::Throttled(pause) => pause.min(LONGEST_ASKED_PAUSE),
-                Outlook::Passing | Outlook::Silent => Duration::ZERO,
+                Retry::Throttled(pause) => pause.min(LONGEST_ASKED_PAUSE),
+                Retry::Soon | Retry::Unreachable => Duration::ZERO,
             };
             // Requests that failed together should not return together.
             let [jitter, ..] = RandomState::new().hash_one(tries).to_le_bytes();
-            thread::sleep(backoff.mul_f32(0.5 + f32::from(jitter) / 512.0).max(asked));
+            tokio::time::sleep(backoff.mul_f32(0.5 + f32::from(jitter) / 512.0).max(asked)).await;
             backoff = backoff.saturating_mul(2).min(LONGEST_PAUSE);
         }
     }
 
-    fn admit<T>(&self, attempt: impl FnOnce() -> Attempt<T>) -> Attempt<T> {
-        let waited = self.freed.wait_while(lock(&self.flow), |flow| flow.in_flight >= flow.width);
-        let mut flow = waited.unwrap_or_else(PoisonError::into_inner);
-        flow.in_flight = flow.in_flight.saturating_add(1);
-        drop(flow);
-        let outcome = attempt();
-        let mut flow = lock(&self.flow);
-        flow.in_flight = flow.in_flight.saturating_sub(1);
-        if let Err(Failure { outlook: Outlook::Throttled(_), .. }) = outcome {
-            flow.width = flow.width.saturating_sub(1).max(NARROWEST).min(self.widest);
-        } else if outcome.is_ok() {
-            flow.successes = flow.successes.wrapping_add(1);
-            if flow.width < self.widest && flow.successes.is_multiple_of(SUCCESSES_TO_WIDEN) {
-                flow.width = flow.width.saturating_add(1);
-                self.freed.notify_one();
+    /// Runs `request` once there is room. It counts as in flight until its slot is dropped.
+    pub(super) async fn admit<T>(
+        &self,
+        request: impl Future<Output = Attempt<T>>,
+    ) -> Attempt<(T, OwnedSemaphorePermit)> {
+        let slot = self.slots.clone().acquire_owned().await;
+        let slot = slot.map_err(|_| Error::new(ErrorKind::Cancelled, "cancelled"))?;
+
+        match request.await {
+            Ok(reply) => {
+                let is_due =
+                    self.successes.fetch_add(1, Relaxed).is_multiple_of(SUCCESSES_TO_WIDEN);
+                if is_due
+                    && self.resize(|width| width.checked_add(1).filter(|it| *it <= self.widest))
+                {
+                    self.slots.add_permits(1);
+                }
+                Ok((reply, slot))
+            }
+            Err(failure) => {
+                let is_busy = matches!(failure.retry, Retry::Throttled(_));
+                if is_busy
+                    && self.resize(|width| width.checked_sub(1).filter(|it| *it >= NARROWEST))
+                {
+                    slot.forget();
+                }
+                Err(failure)
             }
         }
-        self.freed.notify_one();
-        outcome
+    }
+
+    fn resize(&self, to: impl FnMut(usize) -> Option<usize>) -> bool {
+        self.width.try_update(Relaxed, Relaxed, to).is_ok()
     }
 }
 
-fn gave_up(error: &Error, tries: u32) -> Error {
+fn gave_up(failure: Failure, tries: u32) -> Failure {
     let times = if tries > 1 { format!(", {tries} times") } else { String::new() };
-    Error::new(error.kind(), message![error.cause(), times])
-        .with_remedy(error.remedy().unwrap_or("try again later".into()))
+    let error = Error::new(failure.error.kind(), message![failure.error.cause(), times])
+        .with_remedy(failure.error.remedy().unwrap_or("try again later".into()));
+    Failure { error, retry: Retry::Never, ..failure }
 }

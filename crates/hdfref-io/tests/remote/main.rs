@@ -1,12 +1,14 @@
-//! HTTP and S3 against loopback servers. No test sees the process's environment or another address.
+//! HTTP and buckets against loopback servers. No test sees the process's environment or another address.
 
 #![cfg(test)]
 #![cfg(feature = "remote")]
 
 mod faults;
+mod freshness;
 mod s3;
 mod secrets;
 mod server;
+mod sink;
 
 use std::future::poll_fn;
 use std::sync::Mutex;
@@ -44,9 +46,18 @@ fn read_watched(
     monitor: &dyn Monitor,
 ) -> Result<()> {
     let sources = sources(remote);
-    let (location, session) = (sources.locate(url)?, sources.session().watched_by(monitor));
+    read_located(&sources, &sources.locate(url)?, spans, monitor)
+}
+
+fn read_located(
+    sources: &Sources<'_>,
+    location: &str,
+    spans: &[(u64, u64)],
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let session = sources.session().watched_by(monitor);
     session.block_on(async {
-        let file = poll_fn(|_| session.open(&location)).await?;
+        let file = poll_fn(|_| session.open(location)).await?;
         let parts =
             try_join_all(spans.iter().map(|&(at, length)| fetch(&*file, at, length))).await?;
         for (part, &(at, length)) in parts.iter().zip(spans) {

@@ -1,7 +1,7 @@
-//! Credentials, regions and listings. `tests/test_remote.py` checks the signatures against MinIO.
+//! Credentials, regions and listings. The Python tests check the signatures against real servers.
 
 use hdfref_core::ErrorKind;
-use hdfref_io::RemoteOptions;
+use hdfref_io::{Listed, RemoteOptions, Stamp};
 
 use crate::server::{Reply, Request, Server};
 use crate::{options, read, sources};
@@ -59,7 +59,7 @@ fn profiles_come_from_both_files() {
     let at_home = ("HOME", home.path().to_str().unwrap());
     let named = |name: &str| RemoteOptions {
         profile: Some(name.into()),
-        ..options(&[at_home, KEYS[0], KEYS[1]])
+        ..options(&[at_home, KEYS[0], KEYS[1], ("PATH", at_home.1)])
     };
     assert_eq!(signer_with(options(&[at_home])).unwrap(), "usual us-east-1");
     assert_eq!(
@@ -71,10 +71,24 @@ fn profiles_come_from_both_files() {
     #[cfg(unix)]
     assert_eq!(signer_with(named("run")).unwrap(), "role us-east-1");
     let server = Server::start(Request::serve);
-    for (name, kind) in [("typo", ErrorKind::InvalidInput), ("sso", ErrorKind::Unsupported)] {
+    for (name, kind) in [("typo", ErrorKind::InvalidInput), ("sso", ErrorKind::PermissionDenied)] {
         let options = RemoteOptions { endpoint: Some(server.url.clone()), ..named(name) };
         assert_eq!(read(options, "s3://b/a").unwrap_err().kind(), kind);
     }
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let asked = "configure export-credentials --format=process --profile=sso";
+        write("aws", &format!("#!/bin/sh\n[ \"$*\" = '{asked}' ] && echo '{LEASE}'"));
+        std::fs::set_permissions(home.path().join("aws"), PermissionsExt::from_mode(0o755))
+            .unwrap();
+        assert_eq!(signer_with(named("sso")).unwrap(), "role us-east-1");
+    }
+    let (general, own) = (Server::start(Request::serve), &server.url);
+    let services = format!("services = mine\n[services mine]\ns3 =\n  endpoint_url = {own}");
+    write(".aws/config", &format!("[default]\nendpoint_url = {}\n{services}", general.url));
+    read(options(&[at_home]), "s3://b/a").unwrap();
+    assert_eq!((general.requests().len(), server.requests().len()), (0, 2));
 }
 
 #[test]
@@ -82,7 +96,7 @@ fn an_instance_role_is_used_unless_disabled() {
     let mock = Server::start(|request| {
         match (&*request.target, request.header("x-aws-ec2-metadata-token")) {
             ("/latest/api/token", _) => Reply::new(200, "pass"),
-            ("/latest/meta-data/iam/security-credentials/", "pass") => Reply::new(200, "reader\n"),
+            ("/latest/meta-data/iam/security-credentials/", "pass") => Reply::new(200, "reader"),
             ("/latest/meta-data/iam/security-credentials/reader", "pass") => Reply::new(200, LEASE),
             _ => Reply::new(401, ""),
         }
@@ -99,20 +113,25 @@ fn an_instance_role_is_used_unless_disabled() {
 
 #[test]
 fn container_roles_and_web_identities_are_used() {
-    let sts = "<R><Credentials><AccessKeyId>web</AccessKeyId><SecretAccessKey>x</SecretAccessKey></Credentials></R>";
+    let sts = "<R><AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>web</AccessKeyId>\
+        <SecretAccessKey>x</SecretAccessKey><SessionToken>t</SessionToken>\
+        <Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleWithWebIdentityResult></R>";
     let mock = Server::start(move |request| match request.header("authorization") {
+        _ if request.number == 0 => Reply::new(503, ""),
         "pass" => Reply::new(200, LEASE),
         _ if request.target.ends_with("WebIdentityToken=pass") => Reply::new(200, sts),
         _ => Reply::new(403, ""),
     });
     let token = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&token, "pass\n").unwrap();
+    std::fs::write(&token, "pass").unwrap();
     let token = token.path().to_str().unwrap();
     let container = [
         ("AWS_CONTAINER_CREDENTIALS_FULL_URI", &*mock.url),
         ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", token),
     ];
     assert_eq!(signer_with(options(&container)).unwrap(), "role us-east-1");
+    let plain = [container[0], ("AWS_CONTAINER_AUTHORIZATION_TOKEN", "pass")];
+    assert_eq!(signer_with(options(&plain)).unwrap(), "role us-east-1");
     let web = [
         ("AWS_ENDPOINT_URL_STS", &*mock.url),
         ("AWS_ROLE_ARN", "arn"),
@@ -134,24 +153,25 @@ fn a_bucket_in_another_region_is_found_once() {
 #[test]
 fn a_listing_is_followed_to_its_last_page() {
     let server = Server::start(|request| {
-        let (keys, more) = match request.target.contains("continuation-token=a%2Fb&") {
+        let (keys, more) = match request.target.contains("continuation-token=a%2Fb") {
             false => (
                 ["d/p10.nc", "d/notes.txt"],
                 "<IsTruncated>true</IsTruncated><NextContinuationToken>a/b</NextContinuationToken>",
             ),
-            true => (["d/p2+%2B.nc", "d/"], "<IsTruncated>false</IsTruncated>"),
+            true => (["d/p2 +.nc", "d/"], "<IsTruncated>false</IsTruncated>"),
         };
-        let keys = keys.map(|key| format!("<Contents><Key>{key}</Key></Contents>")).concat();
-        Reply::new(
-            200,
-            format!(
-                "<ListBucketResult><EncodingType>url</EncodingType>{more}{keys}</ListBucketResult>"
-            ),
-        )
+        let fields =
+            "<Size>7</Size><LastModified>2026-01-01T00:00:00Z</LastModified><ETag>\"e\"</ETag>";
+        let keys =
+            keys.map(|key| format!("<Contents><Key>{key}</Key>{fields}</Contents>")).concat();
+        Reply::new(200, format!("<ListBucketResult>{more}{keys}</ListBucketResult>"))
     });
     let sources = sources(options(&[("AWS_ENDPOINT_URL", &server.url)]));
     for input in ["s3://b/d", "s3://b/d/", "s3://b/d/*.nc"] {
-        assert_eq!(sources.expand(input).unwrap(), ["s3://b/d/p2 +.nc", "s3://b/d/p10.nc"]);
+        let stamp = Some(Stamp { size: 7, modified: None, etag: Some("\"e\"".into()) });
+        let listed = |url: &str| Listed { location: url.into(), stamp: stamp.clone() };
+        let expected = ["s3://b/d/p2 +.nc", "s3://b/d/p10.nc"].map(listed);
+        assert_eq!(sources.expand(input, &()).unwrap(), expected);
     }
-    assert_eq!(sources.expand("s3://b/d/*.h5").unwrap_err().kind(), ErrorKind::NotFound);
+    assert_eq!(sources.expand("s3://b/d/*.h5", &()).unwrap_err().kind(), ErrorKind::NotFound);
 }

@@ -25,6 +25,13 @@ class ReadOptions(TypedDict, total=False):
     requester_pays: bool
     bearer_token: str | None
     headers: Mapping[str, str] | None
+    trust: Names | None
+    variables: Mapping[str, str] | None
+    output_endpoint_url: str | None
+    output_region: str | None
+    output_profile: str | None
+    output_credentials: tuple[str, str] | tuple[str, str, str | None] | None
+    output_variables: Mapping[str, str] | None
     connections: int | None
     retries: int | None
     timeout: float | None

@@ -33,14 +33,14 @@ pub(super) enum Sign {
 pub(crate) struct Writer {
     pub(crate) abilities: Abilities,
     /// Refuses an output that cannot be written, or that would destroy what is not a set.
-    pub(crate) check: for<'a> fn(Job<'a>, &'a Output) -> Outcome<'a, ()>,
+    pub(crate) check: for<'a> fn(Job<'a>, &'a Output<'a>) -> Outcome<'a, ()>,
     /// Makes the plan's copies, and publishes the set.
     pub(crate) write: for<'a> fn(Saving<'a>) -> Outcome<'a, Summary>,
 }
 
 impl Format {
     /// The file that describes the rest, if it is a folder.
-    pub(super) fn head(&self) -> Option<&'static str> {
+    pub(crate) fn head(&self) -> Option<&'static str> {
         if let Sign::Folder(head) = self.sign { Some(head) } else { None }
     }
 
@@ -98,6 +98,6 @@ impl From<Loaded> for Contents {
 pub(crate) struct Saving<'a> {
     pub(crate) job: Job<'a>,
     pub(crate) plan: Plan<'a>,
-    pub(crate) output: &'a Output,
+    pub(crate) output: &'a Output<'a>,
     pub(crate) condition: &'a Condition,
 }

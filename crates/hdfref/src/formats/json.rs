@@ -54,7 +54,7 @@ async fn write(Saving { job, mut plan, output, condition }: Saving<'_>) -> Resul
 async fn copy_to_sidecar(
     job: Job<'_>,
     plan: &mut Plan<'_>,
-    set: &Output,
+    set: &Output<'_>,
 ) -> Result<(u64, Option<Arc<Source>>)> {
     let draft = set.sink.draft_file(&set.name)?;
     let mut out = BufWriter::new(Hashing {

@@ -36,7 +36,7 @@ mod build {
         parquet::read(request.job, request.origin(location), need).await.map(Into::into)
     }
 
-    pub(super) async fn check(job: Job<'_>, output: &Output) -> Result<()> {
+    pub(super) async fn check(job: Job<'_>, output: &Output<'_>) -> Result<()> {
         let location = output.location();
         let refuse =
             |cause, remedy| Err(Error::invalid(cause).in_file(&location).with_remedy(remedy));
@@ -105,7 +105,7 @@ mod build {
         absent()
     }
 
-    pub(super) async fn check(_: Job<'_>, _: &Output) -> Result<()> {
+    pub(super) async fn check(_: Job<'_>, _: &Output<'_>) -> Result<()> {
         absent()
     }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use hdfref_core::Limits;
-use hdfref_io::{AwsKeys, RemoteOptions, SourceOptions};
+use hdfref_io::{AwsKeys, BucketOptions, RemoteOptions, SourceOptions};
 use serde::{Deserialize, Serialize};
 
 use super::size::Size;
@@ -14,7 +14,7 @@ use super::size::Size;
 #[cfg(feature = "clap")]
 const RUNNING: &str = "Running";
 #[cfg(feature = "clap")]
-const REMOTE: &str = "HTTP and S3";
+const REMOTE: &str = "HTTP and buckets";
 #[cfg(feature = "clap")]
 const LIMITS: &str = "Limits on what a file may ask";
 
@@ -45,12 +45,24 @@ pub struct AccessOptions {
     /// Take credentials from this AWS profile
     #[cfg_attr(feature = "clap", arg(long, help_heading = REMOTE))]
     pub(crate) profile: Option<String>,
-    /// Send no credentials
+    /// Read buckets with no credentials
     #[cfg_attr(feature = "clap", arg(long, help_heading = REMOTE))]
     pub(crate) anonymous: bool,
     /// Accept the charges of requester-pays buckets
     #[cfg_attr(feature = "clap", arg(long, help_heading = REMOTE))]
     pub(crate) requester_pays: bool,
+    /// Send your token, headers or keys to this host or bucket, though only a set names it
+    #[cfg_attr(feature = "clap", arg(long, value_name = "ORIGIN", help_heading = REMOTE))]
+    pub(crate) trust: Vec<String>,
+    /// Reach the output's S3 at this URL
+    #[cfg_attr(feature = "clap", arg(long, value_name = "URL", help_heading = REMOTE))]
+    pub(crate) output_endpoint_url: Option<String>,
+    /// Sign the output's S3 requests for this region
+    #[cfg_attr(feature = "clap", arg(long, value_name = "REGION", help_heading = REMOTE))]
+    pub(crate) output_region: Option<String>,
+    /// Take the output's credentials from this AWS profile
+    #[cfg_attr(feature = "clap", arg(long, value_name = "PROFILE", help_heading = REMOTE))]
+    pub(crate) output_profile: Option<String>,
     /// Requests in flight at once
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = REMOTE))]
     pub(crate) connections: Option<NonZeroUsize>,
@@ -64,6 +76,23 @@ pub struct AccessOptions {
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip_serializing)]
     pub(crate) credentials: Option<Credentials>,
+    /// Sign the output's S3 requests with these keys
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing)]
+    pub(crate) output_credentials: Option<Credentials>,
+    /// Variables that buckets see over those of the environment
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing)]
+    pub(crate) variables: Vec<(String, String)>,
+    /// The same for the output's bucket alone
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip_serializing)]
+    pub(crate) output_variables: Vec<(String, String)>,
+    /// Object stores of the caller's own
+    #[cfg(feature = "remote")]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    pub(crate) stores: hdfref_io::Stores,
     /// Send this token with HTTP requests
     #[cfg_attr(feature = "clap", arg(skip))]
     #[serde(skip_serializing)]
@@ -115,6 +144,18 @@ impl AccessOptions {
             keys: self.credentials.clone().map(|credentials| credentials.0),
             anonymous: self.anonymous,
             requester_pays: self.requester_pays,
+            variables: self.variables.clone(),
+            output: BucketOptions {
+                endpoint: self.output_endpoint_url.clone(),
+                region: self.output_region.clone(),
+                profile: self.output_profile.clone(),
+                keys: self.output_credentials.clone().map(|credentials| credentials.0),
+                variables: self.output_variables.clone(),
+                ..BucketOptions::default()
+            },
+            #[cfg(feature = "remote")]
+            stores: self.stores.clone(),
+            trust: self.trust.clone(),
             bearer_token: self.bearer_token.clone(),
             headers: self.headers.clone(),
             connections: self.connections.map_or(usual.connections, usize::from),

@@ -38,9 +38,8 @@ impl<'a> OpenOptions<'a> {
         combine: &CombineOptions,
         write: &WriteOptions,
     ) -> Result<Summary> {
-        let output = Output::at(path.as_ref())?;
-        until_unraced(&output, || {
-            self.appended(&path, inputs, index, combine, write)?.save_to(&output, write)
+        until_unraced(&Output::within(&self.environment()?, path.as_ref())?, || {
+            self.appended(&path, inputs, index, combine, write)?.save(&path, write)
         })
     }
 
@@ -56,10 +55,11 @@ impl<'a> OpenOptions<'a> {
         combine: &CombineOptions,
         write: &WriteOptions,
     ) -> Result<ReferenceSet<'a>> {
-        let (output, basis) = (Output::at(path.as_ref())?, Basis::default());
+        // The set is read as an output is reached, which may differ from how the inputs are.
+        let environment = Arc::new(self.environment()?);
+        let (output, basis) = (Output::within(&environment, path.as_ref())?, Basis::default());
         let set = match basis.note(formats::for_writing(&output)?.0, &output)? {
-            true => self
-                .index(path, &IndexOptions::new())?
+            true => ReferenceSet::index_at(&environment, path.as_ref(), &IndexOptions::new())?
                 .append_as_recorded(inputs, index, combine, write)?,
             false => self.combine(inputs, index, combine)?,
         };

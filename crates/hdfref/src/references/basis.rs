@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hdfref_io::sink::{Condition, Revision};
+use hdfref_io::{Job, location};
 
 use crate::Result;
 use crate::formats::{self, Format};
@@ -27,6 +28,17 @@ impl Basis {
         {
             // What cannot be looked at cannot be replaced either.
             let _ = self.note(format, &output);
+        }
+    }
+
+    /// The same for a set in a bucket, which is then read in the version that this has opened.
+    pub(super) async fn note_remote_input(&self, job: Job<'_>, location: &str) {
+        let format = formats::named_by(location).filter(|format| format.writer.is_some());
+        let Some(format) = format.filter(|_| location::is_remote(location)) else { return };
+        let set = location.trim_end_matches('/');
+        let head = format.head().map_or(set.into(), |head| format!("{set}/{head}"));
+        if let Some(etag) = job.open(&head).await.ok().and_then(|file| file.stamp().etag) {
+            self.found().insert(set.into(), Some(Revision(etag)));
         }
     }
 

@@ -41,7 +41,8 @@ pub(super) fn expand(
 ) -> Result<Vec<String>> {
     let mut locations = Vec::new();
     for input in inputs {
-        locations.extend(environment.sources.expand(&text_of(input)?)?);
+        let files = environment.sources.expand(&text_of(input)?, &*environment.monitor)?;
+        locations.extend(files.into_iter().map(|file| file.location));
     }
     Ok(locations)
 }
@@ -69,6 +70,7 @@ pub async fn gather(
             return Ok(None);
         }
         basis.note_input(location);
+        basis.note_remote_input(job, location).await;
         let loaded = loader.load(Job { workers, ..job }, location).await;
         let outcome = loaded.in_file(location).map(|Contents { mut dataset, version, .. }| {
             if locations.len() > 1 {

@@ -5,6 +5,7 @@ mod basis;
 mod cache;
 mod inputs;
 mod load;
+mod opening;
 mod options;
 mod pack;
 mod save;

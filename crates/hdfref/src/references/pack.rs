@@ -5,8 +5,9 @@ use std::path::Path;
 use hdfref_io::sink::FileDraft;
 
 use super::set::ReferenceSet;
+use crate::environment::Environment;
 use crate::output::Output;
-use crate::{Error, PackOptions, Result, Summary, formats};
+use crate::{Error, OpenOptions, PackOptions, Result, Summary, formats};
 
 impl ReferenceSet<'_> {
     /// Writes the data itself as one NetCDF-4 file, copying compressed chunks as they are.
@@ -16,29 +17,26 @@ impl ReferenceSet<'_> {
     /// # Errors
     /// Lists what NetCDF cannot hold, or says what could not be read or written.
     pub fn pack(&self, path: impl AsRef<Path>, options: &PackOptions) -> Result<Summary> {
-        let output = pack_output(path.as_ref())?;
+        let output = pack_output(&self.environment, path.as_ref())?;
         output.check_apart_from(self.dataset.sources())?;
         let pack = |draft: &dyn FileDraft| {
             self.environment.run_on_set(async |job| {
                 hdfref_pack::pack(job, &*self.settled(job).await?, &options.resolved(), draft).await
             })
         };
-        Ok(Summary::of_packed(
-            &output.write(pack)?,
-            &self.dataset,
-            self.environment.monitor.spelling(),
-        ))
+        let (packed, spelling) = (output.write(pack)?, self.environment.monitor.spelling());
+        Ok(self.with_reach(Summary::of_packed(&packed, &self.dataset, spelling), &output))
     }
 
     /// Fails unless a set could be packed at `path`. For hdfref's own front ends.
     #[doc(hidden)]
     pub fn check_pack_output(path: &Path) -> Result<()> {
-        pack_output(path).map(drop)
+        pack_output(&OpenOptions::new().single_threaded().environment()?, path).map(drop)
     }
 }
 
-fn pack_output(path: &Path) -> Result<Output> {
-    let output = Output::at(path)?;
+fn pack_output<'a>(environment: &Environment<'a>, path: &Path) -> Result<Output<'a>> {
+    let output = Output::within(environment, path)?;
     let refuse =
         |cause, remedy| Err(Error::invalid(cause).in_file(&output.location()).with_remedy(remedy));
     // It might be the very set that is being packed.

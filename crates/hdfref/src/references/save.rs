@@ -12,7 +12,8 @@ use crate::output::Output;
 use crate::{OpenOptions, Result, Summary, WriteOptions};
 
 impl ReferenceSet<'_> {
-    /// Saves the set at `path`, which ends in `.json` or, for a folder of Parquet, `.parquet`.
+    /// Saves the set at `path`, a local one or the URL of an object in a bucket, which
+    /// ends in `.json` or, for a folder of Parquet, `.parquet`.
     ///
     /// Large copies go into a sidecar beside a JSON file. A failure leaves `path` as it was.
     ///
@@ -20,7 +21,7 @@ impl ReferenceSet<'_> {
     /// Lists what cannot be expressed or would copy too much. If this set was made from the one at
     /// `path`, and another run has written that since, the kind is `Changed`.
     pub fn save(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
-        self.save_to(&Output::at(path.as_ref())?, options)
+        self.save_to(&Output::within(&self.environment, path.as_ref())?, options)
     }
 
     /// The same in any sink.
@@ -49,7 +50,7 @@ impl ReferenceSet<'_> {
             let plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
             (writer.write)(Saving { job, plan, output, condition }).await
         })?;
-        self.basis.follow(format, output).map(|()| summary)
+        self.basis.follow(format, output).map(|()| self.with_reach(summary, output))
     }
 
     /// What [`save`](Self::save) would come to, with its copies estimated. Nothing is written.
@@ -57,12 +58,13 @@ impl ReferenceSet<'_> {
     /// # Errors
     /// Those of `save` that come before any copy is made.
     pub fn dry_run(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
-        let (_, writer) = formats::for_writing(&Output::at(path.as_ref())?)?;
+        let output = Output::within(&self.environment, path.as_ref())?;
+        let (_, writer) = formats::for_writing(&output)?;
         let options = self.writing(options, writer.abilities)?;
         self.environment.run_on_set(async |job| {
             let dataset = self.settled(job).await?;
             let plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
-            Ok(Summary::of(&plan, &dataset, job.monitor.spelling()))
+            Ok(self.with_reach(Summary::of(&plan, &dataset, job.monitor.spelling()), &output))
         })
     }
 
@@ -97,6 +99,12 @@ impl ReferenceSet<'_> {
         Ok(Summary::of(&plan, &dataset, job.monitor.spelling()).written(chunks, copied_bytes, None))
     }
 
+    /// `summary`, with what a reader needs to reach `output` and the files that it names.
+    pub(super) fn with_reach(&self, summary: Summary, output: &Output) -> Summary {
+        let inputs = self.dataset.inputs.iter().map(|input| input.location.as_str());
+        summary.reached_by(&self.environment.sources, inputs, &output.location())
+    }
+
     /// A set that was loaded keeps its version of Zarr, where the format has a choice.
     fn writing(
         &self,
@@ -113,8 +121,9 @@ impl OpenOptions<'_> {
     /// # Errors
     /// If its ending names no format, its folder is absent, or what is there is not a set.
     pub fn check_output(&self, path: impl AsRef<Path>) -> Result<()> {
-        let output = Output::at(path.as_ref())?;
+        let environment = self.environment()?;
+        let output = Output::within(&environment, path.as_ref())?;
         let (_, writer) = formats::for_writing(&output)?;
-        self.environment()?.run(async |job| (writer.check)(job, &output).await)
+        environment.run(async |job| (writer.check)(job, &output).await)
     }
 }

@@ -35,10 +35,7 @@ impl<'a> OpenOptions<'a> {
         location: impl AsRef<Path>,
         options: &IndexOptions,
     ) -> Result<ReferenceSet<'a>> {
-        let environment = Arc::new(self.environment()?);
-        let location = environment.sources.locate(&text_of(location)?)?;
-        environment
-            .run(async |job| ReferenceSet::index_in(&environment, job, &location, options).await)
+        ReferenceSet::index_at(&Arc::new(self.environment()?), location.as_ref(), options)
     }
 
     /// Indexes `inputs` in parallel, checks that they fit together, and joins them.
@@ -136,6 +133,15 @@ impl<'a> ReferenceSet<'a> {
 
     pub fn environment(&self) -> &Arc<Environment<'a>> {
         &self.environment
+    }
+
+    pub(super) fn index_at(
+        environment: &Arc<Environment<'a>>,
+        input: &Path,
+        options: &IndexOptions,
+    ) -> Result<Self> {
+        let location = environment.sources.locate(&text_of(input)?)?;
+        environment.run(async |job| Self::index_in(environment, job, &location, options).await)
     }
 
     pub async fn index_in(

@@ -4,8 +4,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use hdfref_core::{Spelling, format_size};
-use hdfref_emit::{Plan, Version};
-use serde_json::Value;
+use hdfref_emit::Plan;
+use hdfref_io::{Sources, location};
+
+use super::opening::Opening;
 
 /// What was written. It displays as one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,10 +31,7 @@ pub struct Summary {
     /// The path of each object that Zarr cannot name so, and the key that it has instead.
     pub renamed: Vec<(String, String)>,
     reencoded_chunks: u64,
-    is_rectilinear: bool,
-    needs_imagecodecs: bool,
-    has_groups: bool,
-    remote_scheme: Option<String>,
+    opening: Opening,
 }
 
 impl Summary {
@@ -43,10 +42,13 @@ impl Summary {
             copied_bytes: plan.copied_bytes(),
             zarr: Some(plan.version().number()),
             renamed: plan.renamed(),
-            is_rectilinear: plan.is_rectilinear(),
-            needs_imagecodecs: plan.needs_imagecodecs(),
-            has_groups: dataset.groups.len() > 1,
-            remote_scheme: plan.schemes(None).into_iter().find(|scheme| !scheme.is_empty()),
+            opening: Opening {
+                is_rectilinear: plan.is_rectilinear(),
+                needs_imagecodecs: plan.needs_imagecodecs(),
+                has_groups: dataset.groups.len() > 1,
+                remote_scheme: plan.schemes(None).into_iter().find(|scheme| !scheme.is_empty()),
+                ..Opening::default()
+            },
             ..Self::default()
         }
         .leaving_out(plan.skipped(), spelling)
@@ -66,7 +68,7 @@ impl Summary {
             arrays: packed.variables as u64,
             chunks: packed.copied_chunks + packed.reencoded_chunks,
             copied_bytes: packed.bytes,
-            has_groups: dataset.groups.len() > 1,
+            opening: Opening { has_groups: dataset.groups.len() > 1, ..Opening::default() },
             reencoded_chunks: packed.reencoded_chunks,
             ..Self::default()
         }
@@ -83,41 +85,28 @@ impl Summary {
         }
     }
 
+    /// Notes how `sources` reach the `output`, and those of the `inputs` that it names.
+    pub(super) fn reached_by<'i>(
+        mut self,
+        sources: &Sources<'_>,
+        mut inputs: impl Iterator<Item = &'i str>,
+        output: &str,
+    ) -> Self {
+        let opening = &mut self.opening;
+        opening.output = sources.reach(output);
+        if let Some(scheme) = opening.remote_scheme.as_deref() {
+            let named = inputs.find(|input| location::scheme(input) == Some(scheme));
+            opening.sources = sources.reach(named.unwrap_or(&format!("{scheme}://")));
+        } else if self.sidecar.is_some() {
+            opening.remote_scheme = location::scheme(output).map(Into::into);
+            opening.sources = opening.output.clone();
+        }
+        self
+    }
+
     /// The lines of Python that open the result with stock xarray, once it is saved at `path`.
     pub fn opening_call(&self, path: impl AsRef<Path>) -> String {
-        // A JSON string is a Python string too.
-        let is_parquet =
-            path.as_ref().extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("json"));
-        let path = Value::from(path.as_ref().to_string_lossy());
-        let function = if self.has_groups { "open_datatree" } else { "open_dataset" };
-        let Some(version) = self.zarr else { return format!("xarray.{function}({path})") };
-        let mut lines = Vec::new();
-        if self.is_rectilinear {
-            lines.push(r#"zarr.config.set({"array.rectilinear_chunks": True})"#.into());
-        }
-        if self.needs_imagecodecs {
-            let module = if version == Version::V2.number() { "numcodecs" } else { "zarr" };
-            lines.push(format!(
-                "import imagecodecs.{module}; imagecodecs.{module}.register_codecs()"
-            ));
-        }
-        if version == Version::V2.number() && !self.has_groups {
-            lines.push(format!(r#"xarray.open_dataset({path}, engine="kerchunk")"#));
-        } else {
-            let scheme = self.remote_scheme.as_deref();
-            let protocol = if is_parquet {
-                format!(r#", "remote_protocol": "{}""#, scheme.unwrap_or("file"))
-            } else {
-                String::new()
-            };
-            let remote =
-                if scheme.is_some() { r#", "remote_options": {"asynchronous": True}"# } else { "" };
-            let options = format!(r#"storage_options={{"fo": {path}{protocol}{remote}}}"#);
-            lines.push(format!(
-                r#"xarray.{function}("reference://", engine="zarr", consolidated=False, {options})"#
-            ));
-        }
-        lines.join("\n")
+        self.opening.call(&location::recordable(&path.as_ref().to_string_lossy()), self.zarr)
     }
 }
 

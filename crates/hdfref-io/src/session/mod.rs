@@ -1,5 +1,8 @@
 //! One operation's view of its sources, and the drivers that feed its walks.
 
+#[cfg(feature = "remote")]
+mod network;
+
 use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
@@ -10,7 +13,7 @@ use std::task::{Context, Poll, Waker};
 use hdfref_core::{Bytes, Error, ErrorKind, Result, Supply, join_all};
 
 use crate::cache::{Block, Cache};
-use crate::plan::{Distant, Opening, Route, Span, plan};
+use crate::plan::{FileRange, Opening, RemoteFile, Route, plan};
 use crate::sources::Mount;
 use crate::{Monitor, Opened, Sources, Stamp, Store, allocate, io_error, length, location, lock};
 
@@ -22,29 +25,40 @@ pub trait AsyncSource {
 
 /// The [`Store`] of one operation. One driver at a time may use it.
 pub struct Session<'a> {
-    pub(crate) sources: Sources<'a>,
-    pub(crate) monitor: &'a dyn Monitor,
-    pub(crate) round: Mutex<Round>,
+    sources: Sources<'a>,
+    monitor: &'a dyn Monitor,
+    round: Mutex<Round>,
+    #[cfg(feature = "remote")]
+    versions: Arc<crate::plan::Versions>,
 }
 
-pub(crate) struct Round {
-    pub(crate) opens: Vec<Opening>,
-    wants: Vec<Span>,
+struct Round {
+    opens: Vec<Opening>,
+    wants: Vec<FileRange>,
     /// What the last round fetched. Unlike the shared cache, it cannot lose a block before the poll
     /// that wanted it.
     pinned: Cache,
     /// By location. Each walk meets its own failure, and so can say what it was reading.
-    pub(crate) failures: HashMap<String, Error>,
+    failures: HashMap<String, Error>,
 }
 
-impl<'a> Session<'a> {
-    pub(crate) fn new(sources: Sources<'a>) -> Self {
+impl<'a> Sources<'a> {
+    /// The state of one operation.
+    pub fn session(&self) -> Session<'a> {
         let pinned = Cache::new(u64::MAX);
         let round =
             Round { opens: Vec::new(), wants: Vec::new(), pinned, failures: HashMap::new() };
-        Self { sources, monitor: &(), round: Mutex::new(round) }
+        Session {
+            sources: self.clone(),
+            monitor: &(),
+            round: Mutex::new(round),
+            #[cfg(feature = "remote")]
+            versions: self.held.clone().unwrap_or_default(),
+        }
     }
+}
 
+impl<'a> Session<'a> {
     /// Sends warnings to `monitor`, and stops waiting for the network once it cancels.
     #[must_use]
     pub fn watched_by(self, monitor: &'a dyn Monitor) -> Self {
@@ -104,7 +118,7 @@ impl<'a> Session<'a> {
     fn advance<T>(
         &self,
         walk: Pin<&mut impl Future<Output = Result<T>>>,
-    ) -> Result<Vec<Span>, Result<T>> {
+    ) -> Result<Vec<FileRange>, Result<T>> {
         let poll = walk.poll(&mut Context::from_waker(Waker::noop()));
         let (opens, wants) = {
             let mut round = lock(&self.round);
@@ -116,7 +130,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn start_round(&self, opens: Vec<Opening>, wants: Vec<Span>) -> Result<Vec<Span>> {
+    fn start_round(&self, opens: Vec<Opening>, wants: Vec<FileRange>) -> Result<Vec<FileRange>> {
         if self.monitor.is_cancelled() {
             return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
         }
@@ -131,12 +145,12 @@ impl<'a> Session<'a> {
     }
 
     /// Keeps a fetched block for the next poll, and for later ones while the cache has room.
-    pub(crate) fn keep(&self, file: &Distant, block: Block) {
+    fn keep(&self, file: &RemoteFile, block: Block) {
         lock(&self.sources.shared.cache).insert(file.id, block.clone());
         lock(&self.round).pinned.insert(file.id, block);
     }
 
-    pub(crate) fn deliver(&self, Span { file, range }: &Span, reply: Result<Vec<u8>>) {
+    fn deliver(&self, FileRange { file, range }: &FileRange, reply: Result<Vec<u8>>) {
         match reply {
             Ok(bytes) if bytes.len() as u64 == length(range) => {
                 self.keep(file, Block::new(range.start, bytes));
@@ -150,7 +164,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub(crate) fn fail(&self, location: &str, error: Error) {
+    fn fail(&self, location: &str, error: Error) {
         let error = error.in_file(&location::recordable(location));
         lock(&self.round).failures.entry(location.into()).or_insert(error);
     }
@@ -158,13 +172,13 @@ impl<'a> Session<'a> {
     fn find(&self, location: &str, indexed: bool) -> Poll<Result<Arc<dyn Opened + '_>>> {
         Poll::Ready(match self.sources.mounted(location) {
             Some(Mount::Ready(file)) => Ok(file.clone()),
-            Some(Mount::Distant(file)) => Ok(self.handle(file.clone())),
+            Some(Mount::Async(file)) => Ok(self.handle(file.clone())),
             None if location::is_remote(location) => return self.open_url(location, indexed),
             None => self.sources.open_local(location),
         })
     }
 
-    fn get(&self, file: &Arc<Distant>, range: Range<u64>) -> Poll<Result<Bytes<'static>>> {
+    fn get(&self, file: &Arc<RemoteFile>, range: Range<u64>) -> Poll<Result<Bytes<'static>>> {
         let mut round = lock(&self.round);
         let cached = || lock(&self.sources.shared.cache).get(file.id, &range);
         if let Some(parts) = round.pinned.get(file.id, &range).or_else(cached) {
@@ -174,11 +188,11 @@ impl<'a> Session<'a> {
         if let Some(error) = round.failures.get(&file.location) {
             return Poll::Ready(Err(error.clone()));
         }
-        round.wants.push(Span { file: file.clone(), range });
+        round.wants.push(FileRange { file: file.clone(), range });
         Poll::Pending
     }
 
-    pub(crate) fn handle(&self, file: Arc<Distant>) -> Arc<dyn Opened + '_> {
+    fn handle(&self, file: Arc<RemoteFile>) -> Arc<dyn Opened + '_> {
         Arc::new(Handle { session: self, file })
     }
 }
@@ -191,7 +205,7 @@ impl Session<'_> {
             .with_remedy("build hdfref with the feature `remote`, or supply the bytes yourself")))
     }
 
-    fn fetch_from_network(&self, _opens: Vec<Opening>, _requests: Vec<Span>) -> Result<()> {
+    fn fetch_from_network(&self, _opens: Vec<Opening>, _requests: Vec<FileRange>) -> Result<()> {
         Ok(())
     }
 }
@@ -216,14 +230,14 @@ impl Store for Session<'_> {
         self.find(location, true)
     }
 
-    fn locate_named(&self, url: &str) -> Result<String> {
-        self.sources.locate(url)
+    fn locate_named(&self, set: &str, url: &str) -> Result<String> {
+        self.sources.locate_in(set, url)
     }
 }
 
 struct Handle<'s> {
     session: &'s Session<'s>,
-    file: Arc<Distant>,
+    file: Arc<RemoteFile>,
 }
 
 impl Supply for Handle<'_> {
