@@ -22,6 +22,8 @@ pub struct Options {
     pub skip_unsupported: bool,
     /// Folders or files, and what each is recorded as. The first that matches applies.
     pub prefixes: Vec<(String, String)>,
+    /// Whether the signatures that a set's URLs came with are written again. There is no default.
+    pub keeps_signatures: Option<bool>,
     /// How the set was made, to be kept with it.
     pub recipe: Option<serde_json::Value>,
 }
@@ -34,6 +36,7 @@ impl Default for Options {
             max_copy: 256 << 20,
             skip_unsupported: false,
             prefixes: Vec::new(),
+            keeps_signatures: None,
             recipe: None,
         }
     }
@@ -42,7 +45,34 @@ impl Default for Options {
 impl Options {
     /// The location of `source` as the set records it.
     pub fn recorded_location(&self, source: &Source) -> String {
-        replaced(&self.prefixes, &source.location).unwrap_or_else(|| source.location.clone())
+        replaced(&self.prefixes, &source.location).unwrap_or_else(|| self.unmoved(source).into())
+    }
+
+    fn unmoved<'s>(&self, source: &'s Source) -> &'s str {
+        let signed = source.signed_url().filter(|_| self.keeps_signatures == Some(true));
+        signed.unwrap_or(&source.location)
+    }
+
+    /// Fails if a reference would lose a signature, or pass it on, without the user having chosen.
+    pub(crate) fn check_signatures<'s>(
+        &self,
+        sources: impl IntoIterator<Item = &'s Arc<Source>>,
+    ) -> Result<()> {
+        let is_undecided = |source: &&Arc<Source>| {
+            self.keeps_signatures.is_none()
+                && source.signed_url().is_some()
+                && replaced(&self.prefixes, &source.location).is_none()
+        };
+        let Some(source) = sources.into_iter().find(is_undecided) else { return Ok(()) };
+        let [keep, drop] = ["keep", "drop"].map(|choice| Setting::text("signatures", choice));
+        let remedy = message![
+            keep,
+            " gives it to all who read the output, and with ",
+            drop,
+            " they need access of their own"
+        ];
+        let error = Error::invalid("the set names it by a URL with a signature or a password");
+        Err(error.in_file(&source.location).with_remedy(remedy))
     }
 
     /// Where the file lay that was indexed in the stead of `source`, if a prefix leads back there.
@@ -56,7 +86,7 @@ impl Options {
     /// `source` as the set records it. Of its copy elsewhere, only the size and content are known.
     pub(crate) fn recorded(&self, source: &Source) -> Source {
         let Some(location) = replaced(&self.prefixes, &source.location) else {
-            return source.clone();
+            return Source { location: self.unmoved(source).into(), ..source.clone() };
         };
         let Source { modified, etag, original, .. } = source.clone();
         let here = || Original { place: place_digest(&source.location), modified, etag };
@@ -67,7 +97,9 @@ impl Options {
     /// Fails if a prefix applies to none of `sources`, which is most likely a typing error.
     pub(crate) fn check_prefixes(&self, sources: &[&Arc<Source>]) -> Result<()> {
         let applies = |(old, new): &&(String, String)| {
-            sources.iter().any(|source| moved(&source.location, old, new).is_some())
+            let has_moved =
+                |it: &Source| it.original.is_some() && moved(&it.location, new, old).is_some();
+            sources.iter().any(|it| moved(&it.location, old, new).is_some() || has_moved(it))
         };
         match self.prefixes.iter().find(|prefix| !applies(prefix)).zip(sources.first()) {
             Some(((old, _), first)) => Err(Error::invalid(message![

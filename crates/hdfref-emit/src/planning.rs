@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use hdfref_core::{Error, Result, Setting, message};
 use hdfref_io::Job;
-use hdfref_lower::{Chunking, Target, as_skipped, locate, unsupported};
+use hdfref_lower::{Chunking, Target, as_skipped, locate, unsupported, with_meant_sign};
 use hdfref_model::{Array, Dataset, Group, with_type_as_axes};
 
 use crate::copies::Copies;
@@ -85,6 +85,7 @@ impl<'a> Plan<'a> {
     }
 
     fn check_locations(&self) -> Result<()> {
+        self.options.check_signatures(self.dataset.sources())?;
         if self.options.prefixes.is_empty() {
             return Ok(());
         }
@@ -118,7 +119,7 @@ impl<'a> Planned<'a> {
         version: Version,
         target: &Target,
     ) -> Result<Self> {
-        let array = with_type_as_axes(array)?;
+        let array = with_meant_sign(with_type_as_axes(array)?);
         let usual = Chunking::usual_fill(&array, &dtype::expressible(&array.dtype)?)?;
         let fill = fill::of_missing_chunks(&array, &usual, version)?;
         let is_lost = usual != fill && usual.as_scalar().is_some() && array.mask().is_none();

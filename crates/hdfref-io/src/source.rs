@@ -94,6 +94,11 @@ impl Source {
         Self { location: location.into(), size: Some(size), modified, etag, ..Self::default() }
     }
 
+    /// Whether it has a time or an entity tag, by which a change could be noticed.
+    pub fn is_stamped(&self) -> bool {
+        self.modified.is_some() || self.etag.is_some()
+    }
+
     /// Whether the file that has the stamp `now` is this one.
     pub fn likeness(&self, now: &Stamp) -> Likeness {
         // Caches weaken tags as they please.

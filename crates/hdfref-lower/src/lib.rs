@@ -17,6 +17,7 @@ mod grid;
 mod overlay;
 mod references;
 mod skipped;
+mod unsigned;
 
 pub use choose::Target;
 pub use chunking::{Chunking, same_filters};
@@ -25,3 +26,4 @@ pub use cost::{Cause, Cost};
 pub use grid::{Axis, Grid, Run};
 pub use overlay::Overlay;
 pub use skipped::{as_skipped, list, locate, unsupported};
+pub use unsigned::with_meant_sign;

@@ -44,6 +44,14 @@ pub(crate) fn padded(dtype: &DataType) -> DataType {
     numpy::with_padding(dtype, &|offset| format!("_padding_{offset}"))
 }
 
+/// The padded type of `dtype`, in which a record of a real and an imaginary part is a complex number.
+pub(crate) fn spelled(dtype: &DataType) -> DataType {
+    let padded = padded(dtype);
+    let name =
+        matches!(dtype, DataType::Compound { .. }).then(|| numpy::describe(&padded)).flatten();
+    name.and_then(|name| numpy::parse_type_string(name.as_str()?)).unwrap_or(padded)
+}
+
 /// Version 2's `dtype` of a padded type.
 pub(crate) fn describe_v2(dtype: &DataType) -> Value {
     numpy::describe(dtype).unwrap_or_else(|| "|O".into())

@@ -9,7 +9,7 @@ use hdfref_core::Result;
 use hdfref_model::{Array, DataType, Element, Scalar, Values};
 use serde_json::{Map, Value, json};
 
-use super::{FILL_VALUE, Version, attributes};
+use super::{FILL_VALUE, Version, attributes, dtype};
 
 /// What readers of `version` will give for the missing chunks of `array`, whose own hold `usual`.
 pub(crate) fn of_missing_chunks(array: &Array, usual: &Values, version: Version) -> Result<Values> {
@@ -27,7 +27,8 @@ pub(crate) fn of_missing_chunks(array: &Array, usual: &Values, version: Version)
 /// The `_FillValue` of `array`, if version 2's `fill_value` can stand for it.
 pub(crate) fn mask_v2(array: &Array) -> Option<Values> {
     array.mask().filter(|mask| match array.dtype {
-        DataType::Compound { .. } | DataType::Opaque(_) => false,
+        DataType::Compound { .. } => matches!(dtype::spelled(&array.dtype), DataType::Complex(_)),
+        DataType::Opaque(_) => false,
         DataType::String => mask.as_text().is_some(),
         _ => true,
     })
@@ -97,7 +98,7 @@ pub(crate) fn parse(description: &Value, dtype: &DataType) -> Option<Values> {
 pub(crate) fn describe_mask_v3(array: &Array) -> Option<Value> {
     let mask = array.attributes.get(FILL_VALUE).filter(|mask| mask.len() == 1)?;
     let packed = |value: Scalar| Value::from(BASE64.encode(value.as_f64().to_le_bytes()));
-    match (&array.dtype, array.dtype.number()) {
+    match (dtype::spelled(&array.dtype), array.dtype.number()) {
         (_, Some(number)) if number.is_float() => mask.as_scalar().map(packed),
         (_, Some(_)) => mask
             .as_scalar()?
@@ -107,6 +108,7 @@ pub(crate) fn describe_mask_v3(array: &Array) -> Option<Value> {
             })?
             .ok(),
         (DataType::Complex(_), _) => {
+            let mask = Values { dtype: dtype::spelled(&mask.dtype), ..mask.clone() };
             Some(mask.elements().next()?.complex()?.map(packed).into_iter().collect())
         }
         (DataType::String, _) => mask.as_text().map(Value::from),

@@ -31,7 +31,7 @@ pub(crate) fn array(
     chunking: &Chunking,
     version: Version,
 ) -> io::Result<Vec<Document>> {
-    let dtype = dtype::padded(&chunking.dtype);
+    let dtype = dtype::spelled(&chunking.dtype);
     let fill = Values { dtype: dtype.clone(), ..chunking.fill.clone() };
     let fill_value =
         fill.elements().map(|fill| fill::describe(fill, version)).next().unwrap_or_default();
@@ -57,9 +57,12 @@ pub(crate) fn array(
             text,
             r#""fill_value":{fill_value},"order":"C","filters":{filters},"compressor":null}}"#
         )?;
+        // xarray opens no array whose mask is an object. The block keeps it.
+        let is_record = |mask: &Values| matches!(mask.dtype, DataType::Compound { .. });
+        let is_hidden = masked || array.attributes.get(FILL_VALUE).is_some_and(is_record);
         let replaced = [(DIMENSIONS, Some(dimensions))]
             .into_iter()
-            .chain(masked.then_some((FILL_VALUE, None)));
+            .chain(is_hidden.then_some((FILL_VALUE, None)));
         return Ok(vec![
             (".zarray", text),
             (".zattrs", attribute_object(&array.attributes, &Vec::from_iter(replaced))?),

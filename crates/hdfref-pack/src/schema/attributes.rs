@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hdfref_core::{Error, Result, message};
 use hdfref_io::Job;
-use hdfref_model::{Attribute, Attributes, Skipped, Values};
+use hdfref_model::{Attribute, Attributes, DataType, Skipped, Values};
 
 use super::{Schema, check_name, types};
 
@@ -79,6 +79,9 @@ impl Schema<'_> {
 }
 
 fn in_netcdf_form(values: &Values) -> Result<Values> {
+    if let Some(words) = as_words(values) {
+        return in_netcdf_form(&words);
+    }
     let (item, inner) = values.dtype.innermost();
     let mut shape = [values.shape.as_slice(), &inner].concat();
     if shape.iter().filter(|length| **length != 1).count() > 1 && !values.is_empty() {
@@ -91,4 +94,17 @@ fn in_netcdf_form(values: &Values) -> Result<Values> {
         shape = vec![items.len() as u64];
     }
     items.reshaped(shape).cast(&types::of_attribute(item)?)
+}
+
+/// Sequences of characters, as MATLAB lists names, as strings. xarray opens no file that has the former.
+fn as_words(values: &Values) -> Option<Values> {
+    (values.dtype == DataType::Sequence(Box::new(DataType::FixedString(1)))).then_some(())?;
+    let word = |letters: hdfref_model::Element<'_>| {
+        String::from_utf8(letters.items()?.flat_map(|letter| letter.bytes).copied().collect()).ok()
+    };
+    let words: Vec<String> = values.elements().map(word).collect::<Option<_>>()?;
+    words
+        .iter()
+        .all(|word| !word.contains('\0'))
+        .then(|| Values::strings(words).reshaped(values.shape.clone()))
 }

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use hdfref_core::{Error, Locate, Result};
 use hdfref_io::Job;
-use hdfref_lower::{as_skipped, locate};
+use hdfref_lower::{as_skipped, locate, with_meant_sign};
 use hdfref_model::with_type_as_axes;
 use hdfref_model::{self as model, Array, Attribute, DataType, Dataset, Skipped};
 
@@ -124,7 +124,7 @@ impl<'a> Schema<'a> {
         group: usize,
         array: &'a Array,
     ) -> Result<()> {
-        let array = with_type_as_axes(array)?;
+        let array = with_meant_sign(with_type_as_axes(array)?);
         array.validate()?;
         check_link_name(&array.name)?;
         if array.shape.len() > MOST_AXES {

@@ -26,41 +26,29 @@ impl Cache {
         })
     }
 
-    /// The index of this version of a file: the one that is kept, or else that of `index`.
-    pub(super) async fn get_or(
-        &self,
-        job: Job<'_>,
-        source: Source,
-        index: impl Future<Output = Result<Dataset>>,
-    ) -> Result<Dataset> {
-        let Some(path) = self.path(&source) else { return index.await };
-        if let Some(dataset) = read(job, &path, &source) {
-            return Ok(dataset);
-        }
-        let dataset = index.await?;
-        // An index that takes in other files would not notice when they change.
-        if dataset.skipped.is_empty() && dataset.sources().all(|it| it.location == source.location)
-        {
-            let snapshot = snapshot::encode(job, &dataset).await?;
-            let entry = [&XxHash3_128::oneshot(&snapshot).to_le_bytes(), snapshot.as_slice()];
-            Output::at(&path)?.write(|draft| draft.write_at(0, &entry.concat()))?;
-        }
-        Ok(dataset)
+    /// The index of the file at `location`, as it is now. A damaged entry counts as none.
+    pub(super) async fn get(&self, job: Job<'_>, location: &str) -> Option<Dataset> {
+        let entry = fs::read(self.path(location)).ok()?;
+        let (checksum, snapshot) = entry.split_first_chunk()?;
+        (XxHash3_128::oneshot(snapshot).to_le_bytes() == *checksum).then_some(())?;
+        let dataset = snapshot::restore(job, snapshot).ok()?;
+        let now = Source::new(location, job.open_indexed(location).await.ok()?.stamp());
+        matches!(dataset.inputs.as_slice(), [input] if **input == now).then_some(dataset)
     }
 
-    /// Where the entry lies, if a change to the file can be noticed at all.
-    fn path(&self, source: &Source) -> Option<PathBuf> {
-        let key = XxHash3_128::oneshot(format!("{} {}", self.settings, source.location).as_bytes());
-        (source.modified.is_some() || source.etag.is_some())
-            .then(|| self.folder.join(format!("{key:032x}.index")))
+    /// Keeps the index of `source`, if a change to what it is made from could be noticed.
+    pub(super) async fn put(&self, job: Job<'_>, source: &Source, dataset: &Dataset) -> Result<()> {
+        let stands_alone = dataset.sources().all(|it| it.location == source.location);
+        if !stands_alone || !source.is_stamped() || !dataset.skipped.is_empty() {
+            return Ok(());
+        }
+        let snapshot = snapshot::encode(job, dataset).await?;
+        let entry = [&XxHash3_128::oneshot(&snapshot).to_le_bytes(), snapshot.as_slice()].concat();
+        Output::at(&self.path(&source.location))?.write(|draft| draft.write_at(0, &entry))
     }
-}
 
-/// The index at `path`, if it is that of `source`. A damaged entry counts as none.
-fn read(job: Job<'_>, path: &Path, source: &Source) -> Option<Dataset> {
-    let entry = fs::read(path).ok()?;
-    let (checksum, snapshot) = entry.split_first_chunk()?;
-    (XxHash3_128::oneshot(snapshot).to_le_bytes() == *checksum).then_some(())?;
-    let dataset = snapshot::restore(job, snapshot).ok()?;
-    matches!(dataset.inputs.as_slice(), [input] if **input == *source).then_some(dataset)
+    fn path(&self, location: &str) -> PathBuf {
+        let key = XxHash3_128::oneshot(format!("{} {location}", self.settings).as_bytes());
+        self.folder.join(format!("{key:032x}.index"))
+    }
 }

@@ -1,6 +1,6 @@
 //! One file or saved set as a virtual dataset, and whether a file is still the source that it was.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use hdfref_combine::Missing;
 use hdfref_core::BoxFuture;
@@ -38,6 +38,13 @@ impl<'a> Loader<'a> {
 
     /// What the options select of the input at `location`. All its sources can be known again.
     pub(super) async fn load(&self, job: Job<'_>, location: &str) -> Result<Contents> {
+        if let Some(cache) = &self.cache
+            && let Some(mut dataset) = Box::pin(cache.get(job, location)).await
+        {
+            self.selection.trust_drops();
+            self.selection.apply(&mut dataset);
+            return Ok(dataset.into());
+        }
         let contents = match formats::recognise(job, location).await? {
             (format, None) => self.read_set(job, format, location).await?,
             (format, Some(opened)) => {
@@ -81,20 +88,7 @@ impl<'a> Loader<'a> {
         location: &str,
         file: &dyn Opened,
     ) -> Result<Contents> {
-        let was_read = OnceLock::new();
-        let read = async || {
-            was_read.get_or_init(|| ());
-            Ok((format.read)(self.request(job, location)).await?.dataset)
-        };
-        let mut dataset = match &self.cache {
-            Some(cache) => {
-                Box::pin(cache.get_or(job, Source::new(location, file.stamp()), read())).await?
-            }
-            None => read().await?,
-        };
-        if was_read.get().is_none() {
-            self.selection.trust_drops();
-        }
+        let mut dataset = (format.read)(self.request(job, location)).await?.dataset;
         self.selection.apply(&mut dataset);
         dataset.settle(job).await?;
         let own = fingerprint::of(job, file, &dataset, &self.scope).await?;
@@ -102,6 +96,9 @@ impl<'a> Loader<'a> {
         let is_bare =
             |source: &&Arc<Source>| source.fingerprint().is_none() && source.location == location;
         dataset.sources().filter(is_bare).for_each(|source| source.set_fingerprint(own.clone()));
+        if let Some(cache) = &self.cache {
+            Box::pin(cache.put(job, &Source::new(location, file.stamp()), &dataset)).await?;
+        }
         Ok(dataset.into())
     }
 }

@@ -221,6 +221,9 @@ pub struct WriteOptions {
     /// Record what lies below the folder or URL OLD as lying below NEW, such as a public URL
     #[cfg_attr(feature = "clap", arg(long, value_name = "OLD=NEW"))]
     replace_prefix: Vec<Prefix>,
+    /// Whether the signed URLs of a set that is an input keep their signatures [default: refuse]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "keep|drop"))]
+    signatures: Option<String>,
 }
 
 impl WriteOptions {
@@ -261,6 +264,12 @@ impl WriteOptions {
         self
     }
 
+    /// Where a set that is an input names files by signed URLs: `keep` or `drop` the signatures.
+    pub fn signatures(mut self, choice: &str) -> Self {
+        self.signatures = Some(choice.into());
+        self
+    }
+
     /// The options for a set whose `own` version is known if it was loaded.
     #[doc(hidden)]
     pub fn resolved(&self, own: Option<Version>) -> Result<hdfref_emit::Options> {
@@ -274,6 +283,14 @@ impl WriteOptions {
                 )));
             }
         };
+        let keeps_signatures = match self.signatures.as_deref() {
+            None => None,
+            Some(choice @ ("keep" | "drop")) => Some(choice == "keep"),
+            Some(other) => {
+                let error = Error::invalid(format!("expected keep or drop, not {other:?}"));
+                return Err(error.in_object("signatures"));
+            }
+        };
         let usual = hdfref_emit::Options::default();
         Ok(hdfref_emit::Options {
             zarr,
@@ -281,6 +298,7 @@ impl WriteOptions {
             max_copy: self.max_copy.map_or(usual.max_copy, |size| size.0),
             skip_unsupported: self.skip_unsupported,
             prefixes: self.replace_prefix.iter().cloned().map(|it| (it.0, it.1)).collect(),
+            keeps_signatures,
             recipe: None,
         })
     }
