@@ -1,5 +1,6 @@
 """Each flag and rule of combine, against xarray combining the decoded files."""
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -416,3 +417,177 @@ def test_dry_run_shows_the_plan_and_writes_nothing(days, hdfref, tmp_path):
     plan = hdfref("combine", *files, "--dry-run", "-o", out).stdout
     says(plan, "a.nc: time 2000-01-01 to 2000-01-02\n  b.nc", "joined: time, tas")
     assert not out.exists()
+
+
+@pytest.mark.parametrize("kind", ["M8", "m8"])
+def test_nat_stays_missing_when_times_are_rebased(tmp_path, combine, kind):
+    files = [tmp_path / f"{n}.nc" for n in range(2)]
+    for n, (path, unit) in enumerate(zip(files, ["s", "ms"], strict=True)):
+        when = np.array([10**9 * n + 1, "NaT", 10**9 * n + 4], f"{kind}[{unit}]")
+        xr.Dataset({"when": ("obs", when.astype(f"{kind}[ns]"))}).to_netcdf(path)
+    xr.testing.assert_equal(combine(files, "--concat obs"), joined(files, "obs"))
+
+
+RANGE = {"valid_range": np.int16([0, 100])}
+RANGES = {
+    "packing": [("i2", RANGE | {"scale_factor": 0.5}), ("i2", RANGE | {"scale_factor": 0.25})],
+    "limits": [("i2", RANGE), ("i2", {"valid_max": np.int16(300)})],
+    "in one": [("f4", {"valid_min": np.float32(0)}), ("f4", {})],
+    "types": [("i2", RANGE | {"_FillValue": 7}), ("i4", {"valid_range": np.int32([-5, 100])})],
+    "unsigned": [
+        ("i2", {"_Unsigned": "true", "valid_range": np.int16([8, -6]), "_FillValue": 1}),
+        ("u2", {"valid_range": np.uint16([8, 65530]), "_FillValue": 2}),
+    ],
+    "epochs": [("i2", RANGE | {"units": EPOCH}), ("i2", RANGE | {"units": "d since 2000-1-1 0:1"})],
+}
+
+
+@pytest.mark.parametrize("case", RANGES)
+def test_values_outside_the_valid_range_stay_missing(days, hdfref, tmp_path, case):
+    def read(path):
+        with netCDF4.Dataset(path) as nc:
+            return nc["v"][:]
+
+    stored = np.array([-2, 7, 50, 200, 400])
+    files = [
+        days(f"{n}.nc", np.arange(5) + 5 * n, v=("time", stored.astype(dtype), attrs))
+        for n, (dtype, attrs) in enumerate(RANGES[case])
+    ]
+    hdfref("pack", *files, "--concat", "time", "-o", tmp_path / "all.nc")
+    got, want = read(tmp_path / "all.nc"), np.ma.concatenate([read(path) for path in files])
+    assert np.ma.getmaskarray(got).tolist() == want.mask.tolist()
+    assert case == "epochs" or got.tolist() == want.tolist()
+
+
+def test_missing_strings_stay_missing(days, hdfref, tmp_path):
+    files = [
+        days("a.nc", [0, 1], site=("time", ["?", "-"], {"_FillValue": "?"})),
+        days("b.nc", [2, 3], site=("time", ["Oslo", "n/a"], {"_FillValue": "n/a"})),
+        days("c.nc", [4]),
+    ]
+    hdfref("pack", *files, "--concat", "time", "--missing", "fill", "-o", tmp_path / "all.nc")
+    site = xr.load_dataset(tmp_path / "all.nc").site
+    assert site.fillna("none").values.tolist() == ["none", "-", "Oslo", "none", "none"]
+
+
+def sweep(path, minute):
+    return write(
+        path,
+        time=("time", np.arange(3) + 60.0 * minute, {"units": "seconds since 2024-01-01"}),
+        elevation=("time", np.full(3, minute + 0.5)),
+        fixed_angle=("sweep", [minute + 0.5]),
+        sweep_start_ray_index=("sweep", np.int32([0])),
+    )
+
+
+def test_a_table_without_a_coordinate_follows_the_sorted_one(tmp_path, combine):
+    files = [sweep(tmp_path / f"{n}.nc", minute) for n, minute in enumerate([2, 0, 3, 2])]
+    got = combine(files, "--concat sweep --concat time --overlap first")
+    assert got.fixed_angle.values.tolist() == [0.5, 2.5, 3.5]
+    assert got.elevation[got.sweep_start_ray_index].values.tolist() == [0.5, 2.5, 3.5]
+    between = [tmp_path / "out.json", sweep(tmp_path / "late.nc", 1)]
+    says(combine.fails(between, "--concat sweep --concat time"), "lies within out.json")
+
+
+def test_other_quantities_are_refused_and_other_comments_are_not(days, combine):
+    def files(name, *texts):
+        return [
+            days(f"{n}.nc", [n], v=("time", [1.0], {name: text} if text else {}))
+            for n, text in enumerate(texts)
+        ]
+
+    odd = files("standard_name", None, "sea_ice", "snow", "snow")
+    says(combine.fails(odd), '"sea_ice" in 1.nc', "--set-attr v:standard_name=snow")
+    says(combine.fails(files("cell_methods", "time: mean", "time: sum")), "different quantities")
+    combine(files("cell_methods", "time: mean (interval: 1 h)", "time: mean"))
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_numbers_that_differ_are_kept_for_each_file(days, combine, tmp_path, steps):
+    slopes = [0.5, 0.25, 2.0, 4.0]
+    files = [
+        days(f"{n}.nc", np.arange(steps) + steps * n, v=("time", [1] * steps, {"Slope": slope}))
+        for n, slope in enumerate(slopes)
+    ]
+    want = {"Slope_by_time": slopes}
+    if steps > 1:
+        want["Slope_starts_along_time"] = [0, 3, 6, 9]
+    assert combine(files[::-1]).v.attrs == want
+    combine(files[0::2], out="even.json")
+    combine([tmp_path / "even.json", files[1]])
+    assert combine(files[3:], "--append").v.attrs == want
+
+
+def test_the_odd_files_are_blamed_with_their_own_lengths(tmp_path, combine):
+    files = [
+        write(tmp_path / f"{n}.nc", t=("cast z", np.ones((1, z))), qc=("cast z", [[b"1"] * z]))
+        for n, z in enumerate([5, 4, 4, 3, 4])
+    ]
+    says(combine.fails(files, "--concat cast"), "4 in 1.nc (and 2", "5 in 0.nc, and 3 in 3.nc")
+    got = combine(files, "--concat cast --missing fill")
+    assert got.t.count("z").values.tolist() == [5, 4, 4, 3, 4]
+
+
+def test_fields_that_differ_gain_a_time_that_they_lack(tmp_path, combine):
+    files = [
+        write(
+            tmp_path / f"{n}.nc",
+            time=("time", [n], {"units": EPOCH}),
+            flow=("reach", np.arange(400) + n),
+            snow=("reach", np.full(400, n // 2)),
+            length=("reach", np.arange(400)),
+        )
+        for n in range(3)
+    ]
+    want = joined(files, data_vars=["flow", "snow"])
+    xr.testing.assert_equal(combine(files), want)
+    combine(files[:2])
+    xr.testing.assert_equal(combine(files[2:], "--append"), want)
+
+
+def test_a_scalar_is_spread_along_the_axis_that_it_has_elsewhere(days, combine):
+    files = [
+        days("a.nc", [0, 1], expver=("time", ["1", "5"])),
+        days("b.nc", [2, 3], expver=("", "5")),
+    ]
+    assert combine(files).expver.values.tolist() == ["1", "5", "5", "5"]
+
+
+def test_forecast_runs_keep_their_valid_times(days, combine):
+    files = [days(f"{n}.nc", [n, n + 1, n + 2], {"init": f"2000010{n + 1}"}) for n in range(3)]
+    says(combine.fails(files, "--concat time"), "forecast runs", "--per-file time")
+    refusal = combine.fails(files, "--label init=attr:init")
+    assert "--per-file time" in refusal
+    assert "--assume-same" not in refusal
+    says(combine.fails(files, "--concat time --per-file tas"), "tas is joined")
+    combine(files[:2], "--label init=attr:init --per-file time")
+    got = combine(files[2:], "--label init=attr:init --per-file time --append")
+    parts = [xr.load_dataset(path) for path in files]
+    np.testing.assert_array_equal(got.coords["time_by_init"], [part.time for part in parts])
+    np.testing.assert_array_equal(got.init, [part.time.values[0] for part in parts])
+    np.testing.assert_array_equal(got.tas, [part.tas for part in parts])
+
+
+def test_bounds_whose_units_name_no_epoch_move_with_their_times(days, combine):
+    files = [
+        days(
+            f"{n}.nc",
+            [0.5],
+            time=("time", [0.5], {"units": f"days since 2000-01-0{n + 1}", "bounds": "bnds"}),
+            bnds=("time nv", [[0, 24]], {"units": "hours"}),
+        )
+        for n in range(2)
+    ]
+    assert combine(files).bnds.dt.day.values.tolist() == [[1, 2], [2, 3]]
+
+
+def test_plain_hdf5_joins_whichever_groups_a_file_has(tmp_path, hdfref, open_zarr):
+    want = {}
+    for n, counts in enumerate([{"a": 4, "b": 3}, {"b": 5, "c": 6}, {"a": 2, "c": 3}]):
+        with h5py.File(tmp_path / f"{n}.h5", "w") as file:
+            for group, count in counts.items():
+                file[f"{group}/xyz"] = values = np.arange(count * 3).reshape(-1, 3) + 100 * n
+                want.setdefault(f"{group}/xyz", []).extend(values.tolist())
+    hdfref("combine", tmp_path, "-o", tmp_path / "out.json")
+    root = open_zarr(tmp_path / "out.json")
+    assert {path: root[path][:].tolist() for path in want} == want

@@ -36,7 +36,7 @@ pub fn combine(input: &[u8]) {
             true => finish(read_json(job, part)).ok()?.dataset,
             false => finish(model(job, &name)).ok()?,
         };
-        Some(Input { name, dataset })
+        Some(Input::new(name, dataset))
     };
     if let Some(inputs) = parts.iter().enumerate().map(read).collect() {
         finish(check(job, inputs, &options(*choices)));

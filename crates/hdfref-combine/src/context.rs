@@ -1,157 +1,124 @@
-//! What every step of a combination has at hand.
+//! What every stage has at hand: the job, the options, where inputs came from, and the report.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashSet;
+use std::sync::{Mutex, PoisonError};
 
-use hdfref_core::{Error, ErrorKind, Locate, Result};
-use hdfref_io::{Job, location};
-use hdfref_model::{Array, Source, Span, Values, check_decoding, read_region};
+use hdfref_core::{Error, ErrorKind, Locate, Message, Result, Setting, message};
+use hdfref_io::Job;
+use hdfref_model::{Array, Span, Values, check_decoding, read_region};
 
-use crate::report::{Report, and_more};
+use crate::ids::{InputId, PerInput};
+use crate::input::{Input, Origin};
+use crate::options::{LabelSource, Options, OrderBy};
+use crate::pattern;
+use crate::report::Report;
 use crate::table::{Part, Variable};
-use crate::{Input, Options, OrderBy, pattern};
+use crate::words::and_more;
 
 /// Reads in flight at once, so that remote inputs share their round trips.
 pub(crate) const WINDOW: usize = 256;
 /// Elements of coordinates and indexes that may be held in memory for one variable.
-const MOST_ELEMENTS: u64 = 1 << 26;
+pub(crate) const MOST_ELEMENTS: u64 = 1 << 26;
 /// Notes that are passed on; the rest are only counted.
 const MOST_NOTES: usize = 24;
+/// Inputs that one list names.
+const MOST_NAMED: usize = 5;
 
 pub(crate) struct Context<'a> {
     pub(crate) job: Job<'a>,
     pub(crate) options: &'a Options,
-    pub(crate) files: Vec<File>,
+    pub(crate) inputs: PerInput<Origin>,
     pub(crate) report: Report,
     /// Held back until the end, because they describe a result that conflicts may yet undo.
-    notes: Mutex<Vec<String>>,
+    notes: Mutex<Vec<Message>>,
     /// The bytes that all names begin with, up to a folder's end. Messages leave them out.
     folder: usize,
 }
 
-/// Where one input came from.
-pub(crate) struct File {
-    name: String,
-    pub(crate) sources: Vec<Arc<Source>>,
-}
-
-impl File {
-    /// Whether it is an earlier combination of several files.
-    pub(crate) fn is_combined(&self) -> bool {
-        self.sources.len() > 1
-    }
-
-    /// The location of its data file, which for a reference set is not its own.
-    pub(crate) fn location(&self) -> &str {
-        match self.sources.as_slice() {
-            [only] => &only.location,
-            _ => &self.name,
-        }
-    }
-
-    pub(crate) fn file_name(&self) -> &str {
-        location::file_name(self.location())
-    }
-}
-
 impl<'a> Context<'a> {
     pub(crate) fn new(job: Job<'a>, options: &'a Options, inputs: &mut [Input]) -> Self {
-        let file = |input: &mut Input| File {
-            name: std::mem::take(&mut input.name),
-            sources: std::mem::take(&mut input.dataset.inputs),
+        let inputs: PerInput<Origin> =
+            inputs.iter_mut().map(|input| Origin::take(input, &options.prefer)).collect();
+        let first = inputs.iter().next().map_or("", |input| &input.name);
+        let common = |input: &Origin| {
+            first.bytes().zip(input.name.bytes()).take_while(|(a, b)| a == b).count()
         };
-        let files: Vec<File> = inputs.iter_mut().map(file).collect();
-        let first = files.first().map_or(&[][..], |file| file.name.as_bytes());
-        let shared = files.iter().fold(first, |shared, file| {
-            &shared[..shared.iter().zip(file.name.bytes()).take_while(|(a, b)| *a == b).count()]
-        });
-        let folder = shared.iter().rposition(|byte| b"/\\".contains(byte)).map_or(0, |at| at + 1);
-        Self { job, options, files, report: Report::default(), notes: Mutex::default(), folder }
+        let mut shared = first.bytes().take(inputs.iter().map(common).min().unwrap_or(0));
+        let last_slash = shared.rposition(|byte| b"/\\".contains(&byte));
+        let folder = last_slash.map_or(0, |at| at.saturating_add(1));
+        Self { job, options, inputs, report: Report::default(), notes: Mutex::default(), folder }
+    }
+
+    /// Fails with every conflict reported so far, if there is any.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.report.check(&self.inputs)
     }
 
     /// What messages call an input.
-    pub(crate) fn name(&self, input: usize) -> &str {
-        &self.files[input].name[self.folder..]
+    pub(crate) fn name(&self, input: InputId) -> &str {
+        self.inputs[input].name.get(self.folder..).unwrap_or_default()
     }
 
-    pub(crate) fn note(&self, message: &str) {
+    /// The first of `inputs`, and how many more there are.
+    pub(crate) fn names(&self, inputs: &[InputId]) -> String {
+        let names: Vec<&str> = inputs.iter().take(MOST_NAMED).map(|it| self.name(*it)).collect();
+        format!("{}{}", names.join(", "), and_more(inputs.len(), MOST_NAMED, "input"))
+    }
+
+    pub(crate) fn note(&self, message: impl Into<Message>) {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(message.into());
     }
 
     pub(crate) fn send_notes(&self) {
-        let notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        notes.iter().take(MOST_NOTES).for_each(|note| self.job.monitor.note(note));
-        if notes.len() > MOST_NOTES {
-            self.job.monitor.note(&format!("and {} more notes", notes.len() - MOST_NOTES));
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = HashSet::new();
+        notes.retain(|note| seen.insert(note.clone()));
+        notes.iter().take(MOST_NOTES).for_each(|note| self.job.note(note));
+        if let more @ 1.. = notes.len().saturating_sub(MOST_NOTES) {
+            self.job.note(format!("and {more} more notes"));
         }
     }
 
-    /// The first of `inputs`, and how many more there are.
-    pub(crate) fn names(&self, inputs: &[usize]) -> String {
-        let first = inputs.first().map_or("", |input| self.name(*input));
-        format!("{first}{}", and_more(inputs.len(), "input"))
-    }
-
-    /// Whether the user wants each input's value of `variable`, were it not joined.
+    /// Whether the user wants each input's value of `variable`, or orders the inputs by it.
     pub(crate) fn keeps_per_file(&self, variable: &Variable) -> bool {
-        let order = match &self.options.order_by {
-            Some(OrderBy::Variable(name)) => Some(name),
-            _ => None,
-        };
-        self.options.per_file.iter().chain(order).any(|wanted| pattern::selects(wanted, variable))
-            && !variable.parts.first().is_some_and(Part::is_coordinate)
+        let selects = |wanted: &String| pattern::selects(wanted, &variable.path);
+        let orders = matches!(&self.options.order_by, Some(OrderBy::Variable(it)) if selects(it));
+        self.options.per_file.iter().any(selects) || (orders && !variable.is_coordinate())
     }
 
     pub(crate) fn assumes_same(&self, variable: &Variable) -> bool {
-        self.options.assume_same.iter().any(|wanted| pattern::selects(wanted, variable))
+        self.options.assume_same.iter().any(|wanted| pattern::selects(wanted, &variable.path))
     }
 
-    /// Both sides of the first disagreement among `parts`, if there is one.
-    pub(crate) fn disagreement(
-        &self,
-        parts: &[Part],
-        agree: impl Fn(&Array, &Array) -> bool,
-        show: impl Fn(&Array) -> String,
-    ) -> Option<String> {
-        let (first, rest) = parts.split_first()?;
-        let mut others = rest.iter().filter(|part| !agree(&first.array, &part.array));
-        let other = others.next()?;
-        Some(format!(
-            "{} in {}, but {} in {}{}",
-            show(&first.array),
-            self.name(first.input),
-            show(&other.array),
-            self.name(other.input),
-            and_more(others.count() + 1, "input"),
-        ))
+    /// What the user gave as the source of the labels of `dimension`.
+    pub(crate) fn label_source(&self, dimension: &str) -> Option<&'a LabelSource> {
+        let label = self.options.labels.iter().rfind(|label| label.dimension == dimension);
+        label.map(|label| &label.source)
     }
 
     /// A region of one input's array. An error names where it lies.
     pub(crate) async fn read(&self, part: &Part, selection: &[Span]) -> Result<Values> {
-        let quiet = Job { monitor: &(), ..self.job };
-        self.job.check_cancelled()?;
-        // Arrays are scanned a block at a time, so the whole must be of a size that its file explains.
-        let Array { name, pieces, .. } = &part.array;
-        let checked = check_decoding(pieces, part.array.logical_size(), 0, self.job.limits);
-        let file = &self.files[part.input].name;
-        checked.in_file(file).in_object(name)?;
-        let values = read_region(quiet, &part.array, selection).await;
-        values.in_file(file).in_object(name)
+        read(self.job, &part.array, selection).await.in_file(&self.inputs[part.input].name)
+    }
+
+    pub(crate) async fn read_whole(&self, part: &Part) -> Result<Values> {
+        self.read(part, &Span::all(&part.array.shape)).await
     }
 
     /// All the values of each of `parts`, which are meant to be small.
     pub(crate) async fn read_parts(&self, parts: &[Part]) -> Result<Vec<Values>> {
-        check_size(parts.first().map_or("", |part| &part.array.name), element_count(parts))?;
-        let reads = (0..parts.len()).map(async |index| {
-            let part = &parts[index];
-            self.read(part, &Span::all(&part.array.shape)).await
-        });
+        check_size(parts.first().map_or("", |part| &part.array.name), Part::total(parts))?;
+        let reads: Vec<_> = parts.iter().map(|part| self.read_whole(part)).collect();
         self.job.workers.try_join(WINDOW, reads).await
     }
 }
 
-/// The elements of all `parts`, saturating.
-pub(crate) fn element_count(parts: &[Part]) -> u64 {
-    parts.iter().map(Part::element_count).fold(0, u64::saturating_add)
+/// A region of `array`, read without counting as progress.
+pub(crate) async fn read(job: Job<'_>, array: &Array, selection: &[Span]) -> Result<Values> {
+    job.check_cancelled()?;
+    // Arrays are scanned a block at a time, so the whole must be of a size that its file explains.
+    check_decoding(&array.pieces, array.logical_size(), 0, job.limits).in_object(&array.name)?;
+    read_region(Job { monitor: &(), ..job }, array, selection).await.in_object(&array.name)
 }
 
 /// Refuses to hold `count` labels or indexes of `name` in memory, if that is too many.
@@ -160,6 +127,6 @@ pub(crate) fn check_size(name: &str, count: u64) -> Result<()> {
         return Ok(());
     }
     let cause = format!("placing it takes {count} values, past the limit of {MOST_ELEMENTS}");
-    let error = Error::new(ErrorKind::Limit, cause).in_object(name);
-    Err(error.with_remedy("combine fewer inputs, or use --order-by name"))
+    let remedy = message!["combine fewer inputs, or use ", Setting::text("order_by", "name")];
+    Err(Error::new(ErrorKind::Limit, cause).in_object(name).with_remedy(remedy))
 }

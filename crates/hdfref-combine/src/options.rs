@@ -41,6 +41,9 @@ pub struct Options {
     /// Where inputs hold the same label
     #[cfg_attr(feature = "clap", arg(long, value_name = "CHOICE", value_enum, default_value_t))]
     pub overlap: Overlap,
+    /// Where inputs overlap, those whose names match win; repeat it for ranks
+    #[cfg_attr(feature = "clap", arg(long, value_name = "PATTERN"))]
+    pub prefer: Vec<String>,
     /// Where a variable or a tile is missing from some inputs
     #[cfg_attr(feature = "clap", arg(long, value_name = "CHOICE", value_enum, default_value_t))]
     pub missing: Missing,

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use hdfref_core::{Error, Result};
+use hdfref_io::location;
 
-use crate::table::Variable;
 use hdfref_cf::time::{Calendar, DAY, Date, HOUR, MINUTE, SECOND};
 
 /// The letter of each part of a date, and its digits.
@@ -52,7 +52,7 @@ impl Pattern {
                 _ => (wildcard(next), next.len_utf8()),
             };
             tokens.push(token);
-            rest = &rest[length..];
+            rest = rest.get(length..).unwrap_or_default();
         }
         let picks = tokens.iter().filter(|t| matches!(t, Token::Integer | Token::Text)).count();
         let dates = tokens.iter().any(|token| matches!(token, Token::DateField(..)));
@@ -72,11 +72,20 @@ impl Pattern {
         })
     }
 
+    /// What it picks out of a file's name, or out of its whole `location` if it has a `/`.
+    pub(crate) fn find_in_file(&self, location: &str) -> Option<Found> {
+        match self.0.contains(&Token::Literal('/')) {
+            true => self.find(&location.replace('\\', "/")),
+            false => self.find(location::file_name(location)),
+        }
+    }
+
     /// What its leftmost match in `name` picks out. No match begins inside a number.
-    pub(crate) fn find(&self, name: &str) -> Option<Found> {
+    fn find(&self, name: &str) -> Option<Found> {
         let mut matcher = Matcher::new(&self.0, name, false);
         let mut starts = name.char_indices().filter(|(at, c)| {
-            !(c.is_ascii_digit() && name[..*at].ends_with(|c: char| c.is_ascii_digit()))
+            !(c.is_ascii_digit()
+                && name.get(..*at).is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit())))
         });
         starts.find_map(|(at, _)| {
             matcher.picked.clear();
@@ -85,10 +94,28 @@ impl Pattern {
     }
 }
 
-/// Whether `wanted`, a name or a path with wildcards, stands for `variable`.
-pub(crate) fn selects(wanted: &str, variable: &Variable) -> bool {
-    let name = if wanted.contains('/') { &variable.path } else { &variable.name };
-    let tokens: Vec<Token> = wanted.trim_start_matches('/').chars().map(wildcard).collect();
+/// Whether `wanted`, a name or a path with wildcards, stands for the variable at `path`.
+pub(crate) fn selects(wanted: &str, path: &str) -> bool {
+    let path = path.trim_start_matches('/');
+    let name = if wanted.contains('/') { path } else { path.rsplit('/').next().unwrap_or(path) };
+    fits(wanted.trim_start_matches('/'), name)
+}
+
+/// Whether `wanted` stands for the file's name, or if it has a `/` for the end of its `location`.
+pub(crate) fn selects_file(wanted: &str, location: &str) -> bool {
+    if !wanted.contains('/') {
+        return fits(wanted, location::file_name(location));
+    }
+    let location = location.replace('\\', "/");
+    fits(wanted, &location) || fits(&format!("*/{}", wanted.trim_start_matches("./")), &location)
+}
+
+/// Whether all of `name` is `wanted`, in which `*` and `?` are wildcards.
+pub(crate) fn fits(wanted: &str, name: &str) -> bool {
+    if !wanted.contains(['*', '?']) {
+        return wanted == name;
+    }
+    let tokens: Vec<Token> = wanted.chars().map(wildcard).collect();
     Matcher::new(&tokens, name, true).matches(0, 0)
 }
 
@@ -111,7 +138,8 @@ fn interpret(picked: &[(Token, &str)]) -> Option<Found> {
         picked.iter().find(|(token, _)| is_wanted(token))?.1.parse().ok()
     };
     // Two-digit years are those of POSIX: 69 is 1969 and 68 is 2068.
-    let year = field('Y').or(field('y').map(|year| year + if year < 69 { 2000 } else { 1900 }))?;
+    let year = field('Y')
+        .or(field('y').map(|year| year.saturating_add(if year < 69 { 2000 } else { 1900 })))?;
     let [month, day] = ['m', 'd'].map(|letter| u8::try_from(field(letter).unwrap_or(1)).ok());
     let date = Date { year: year.into(), month: month?, day: day? };
     let mut instant = Calendar::Proleptic.midnight(date)?;
@@ -119,7 +147,7 @@ fn interpret(picked: &[(Token, &str)]) -> Option<Found> {
         [('j', 1, 366, DAY), ('H', 0, 24, HOUR), ('M', 0, 59, MINUTE), ('S', 0, 60, SECOND)]
     {
         let value = Some(field(letter).unwrap_or(first)).filter(|v| (first..=last).contains(v))?;
-        instant += i128::from(value - first) * unit;
+        instant = instant.checked_add(i128::from(value.checked_sub(first)?).checked_mul(unit)?)?;
     }
     Some(Found::Instant(instant))
 }
@@ -140,7 +168,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn matches(&mut self, index: usize, at: usize) -> bool {
-        let rest = &self.name[at..];
+        let (rest, next) = (self.name.get(at..).unwrap_or_default(), index.saturating_add(1));
         let Some(&token) = self.tokens.get(index) else { return !self.whole || rest.is_empty() };
         let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
         let first = rest.chars().next();
@@ -151,7 +179,7 @@ impl<'a> Matcher<'a> {
             (Token::Integer, _) if digits > 0 => (digits, digits),
             (Token::DateField(_, width), _) if digits >= width => (width, width),
             // Text that ends the pattern runs up to the file's extension.
-            (Token::Text, _) if index + 1 == self.tokens.len() => {
+            (Token::Text, _) if next == self.tokens.len() => {
                 (rest.rfind('.').unwrap_or(rest.len()).max(1), rest.len())
             }
             (Token::Text, _) => (1, rest.len()),
@@ -161,12 +189,13 @@ impl<'a> Matcher<'a> {
             return false;
         }
         let mut lengths = (shortest..=longest).filter(|length| rest.is_char_boundary(*length));
-        let Some(length) = lengths.find(|length| self.matches(index + 1, at + length)) else {
+        let Some(length) = lengths.find(|length| self.matches(next, at.saturating_add(*length)))
+        else {
             self.failed.insert((index, at));
             return false;
         };
         if matches!(token, Token::Integer | Token::Text | Token::DateField(..)) {
-            self.picked.push((token, &rest[..length]));
+            self.picked.push((token, rest.get(..length).unwrap_or_default()));
         }
         true
     }

@@ -98,7 +98,7 @@ fn in_a_tree(
 ) -> Dataset {
     for level in 0..3 {
         let branch = inputs.split_off(random(inputs.len()));
-        let set = Input { name: format!("/data/set{level}.json"), dataset: join(branch, options) };
+        let set = Input::new(format!("/data/set{level}.json"), join(branch, options));
         inputs.insert(random(inputs.len() + 1), set);
     }
     join(inputs, options)

@@ -5,7 +5,7 @@
 mod common;
 
 use common::*;
-use hdfref_combine::{Input, Missing, Options, OrderBy, Overlap};
+use hdfref_combine::{Input, Missing, Options, OrderBy, Overlap, combine};
 use hdfref_model::{Array, DataType, Dataset, Number, Piece, Values};
 
 fn time(units: &str, items: &[f64]) -> Array {
@@ -56,7 +56,7 @@ fn one_files_fill_value_stays_data_in_another() {
         pair(masked(Number::U8, &[0.0, 7.0], 0.0), masked(Number::U8, &[0.0, 255.0], 255.0));
     let dataset = join(inputs, &along(&["time"]));
     assert_eq!(format!("{:?}", floats(&dataset, "v")), "[NaN, 7.0, 0.0, NaN]");
-    assert_eq!(dataset.array("/v").unwrap().mask(), None);
+    assert!(dataset.array("/v").unwrap().mask().unwrap().as_scalar().unwrap().is_nan());
 }
 
 #[test]
@@ -225,7 +225,7 @@ fn the_report_stays_short_and_holds_every_cause() {
     };
     let report = refusal((0..500).map(input).collect(), &along(&["time"]));
     assert_says(&report, &["Units differ", "overlap", "--per-file orbit", "498 more inputs"]);
-    assert!(report.lines().count() < 20 && report.len() < 1500, "{report}");
+    assert!(report.lines().count() < 20 && report.len() < 2000, "{report}");
 }
 
 #[test]
@@ -250,4 +250,78 @@ fn no_tolerance_lets_the_bounds_of_a_time_differ() {
     let options = Options { tolerance: Some(1e-3), ..along(&["time"]) };
     let report = refusal(vec![scan("a.nc", 0.0), scan("b.nc", 20.0)], &options);
     assert!(report.contains("--per-file span") && !report.contains("--tolerance"), "{report}");
+}
+
+#[test]
+fn floats_too_many_to_read_keep_their_nanoseconds() {
+    let scans = |units| {
+        let fill = numbers(Number::F64, &[1.25e-7]).reshaped(Vec::new());
+        let piece = Piece::filled(vec![2, 1 << 22], fill);
+        let array = Array::new("v".into(), vec!["time".into(), "x".into()], piece);
+        with(array, "units", Values::text(units))
+    };
+    let inputs = pair(scans("seconds since 1970-01-01"), scans("seconds since 2020-01-01"));
+    let dataset = join(inputs, &along(&["time"]));
+    let array = dataset.array("/v").unwrap();
+    let encoding = &array.pieces[1].encoding;
+    let read = encoding.present(encoding.fill.clone(), &array.dtype).unwrap();
+    assert_eq!(array.attributes.text("units"), Some("nanoseconds since 1970-01-01 00:00:00"));
+    assert_eq!(read.as_scalar().unwrap().as_integer(), Some(1_577_836_800_000_000_125));
+}
+
+/// The files that the problems of a conflict name.
+fn blamed(inputs: Vec<Input>) -> Vec<Option<String>> {
+    let error = try_join(inputs, &along(&["time"])).unwrap_err();
+    let mut files: Vec<_> = error.problems().iter().map(|it| it.file().map(String::from)).collect();
+    files.sort();
+    files.dedup();
+    files
+}
+
+#[test]
+fn one_run_blames_every_odd_input_and_no_other() {
+    let input = |index: u8| {
+        let grid: &[f64] = match index {
+            0 => &[1.0, 3.0],
+            3 => &[1.0, 2.0, 3.0],
+            _ => &[1.0, 2.0],
+        };
+        let units = Values::text(if index == 1 { "degC" } else { "K" });
+        let data = with(v(Number::F32, &[0.0, 0.0]), "units", units);
+        let other = (index != 5).then(|| vector("w", "time", Number::F32, &[0.0, 0.0]));
+        let arrays = [vector("x", "x", Number::F64, grid), data].into_iter().chain(other);
+        let mut input = days(&format!("{index}.nc"), f64::from(index) * 2.0, arrays);
+        if index == 7 {
+            let time = input.dataset.groups[0].arrays.last_mut().unwrap();
+            time.attributes.set("calendar", Values::text("noleap"));
+        }
+        input
+    };
+    let wanted = [0, 1, 3, 5, 7].map(|index| Some(format!("/data/{index}.nc")));
+    assert_eq!(blamed((0..12).map(input).collect()), wanted);
+    assert_eq!(blamed([2, 3].map(input).into()), [None]);
+    assert_eq!(blamed([0, 2].map(input).into()), [None]);
+}
+
+#[test]
+fn preferred_inputs_win_and_those_they_replace_are_no_sources() {
+    let day = |name, first: f64, value| days(name, first, [v(Number::F32, &[value, value])]);
+    let inputs = vec![
+        day("early_0.nc", 0.0, 1.0),
+        day("early_2.nc", 2.0, 2.0),
+        day("final_0.nc", 0.0, 3.0),
+        day("final_3.nc", 3.0, 4.0),
+    ];
+    let options = Options { prefer: vec!["final*".into()], ..along(&["time"]) };
+    let combined = with_job(async |job| combine(job, inputs.clone(), &options).await).unwrap();
+    assert_eq!(floats(&combined.dataset, "v"), [3.0, 3.0, 2.0, 4.0, 4.0]);
+    let sources: Vec<_> = combined.dataset.inputs.iter().map(|it| it.location.as_str()).collect();
+    assert_eq!(sources, ["/data/final_0.nc", "/data/early_2.nc", "/data/final_3.nc"]);
+    let time = &combined.dimensions[0];
+    let steps: Vec<_> = time.runs.iter().map(|runs| Some(runs.first()?.target())).collect();
+    assert_eq!(steps, [None, Some(2..4), Some(0..2), Some(3..5)]);
+    assert!(time.is_sorted_by_labels && !time.is_new);
+
+    let equals = [inputs, vec![day("final_1.nc", 1.0, 5.0)]].concat();
+    assert_says(&refusal(equals, &options), &["final_0.nc and final_1.nc"]);
 }

@@ -81,7 +81,7 @@ impl Context {
         self.run(py, |environment| {
             let Gathered { inputs, version, .. } = self.gather(environment, &inputs, &index.0)?;
             let model =
-                |Input { name, dataset }| Model { version, ..Model::new(name, dataset.into()) };
+                |Input { name, dataset, .. }| Model { version, ..Model::new(name, dataset.into()) };
             Ok(inputs.into_iter().map(model).collect())
         })
     }

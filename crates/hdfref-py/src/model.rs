@@ -63,7 +63,7 @@ impl Model {
     }
 
     pub(crate) fn input(&self) -> Input {
-        Input { name: self.name.clone(), dataset: Dataset::clone(&self.dataset) }
+        Input::new(self.name.clone(), Dataset::clone(&self.dataset))
     }
 }
 

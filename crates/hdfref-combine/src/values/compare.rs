@@ -3,12 +3,12 @@
 use hdfref_core::{Locate, Result, fetch};
 use hdfref_model::{Array, Piece, Place, Scalar, Span, Values, grid};
 
-use super::coding::Coding;
 use super::tolerance::{Tolerance, smallest_step};
 use crate::context::{Context, WINDOW};
-use crate::report::shown;
+use crate::ids::InputId;
 use crate::table::Part;
-use hdfref_cf::time::Clock;
+use crate::words::shown;
+use hdfref_cf::{Clock, Coding};
 
 /// Bytes of one input that are compared at a time.
 const BLOCK_BYTES: u64 = 8 << 20;
@@ -16,6 +16,7 @@ const BLOCK_BYTES: u64 = 8 << 20;
 const BLOCKS_IN_FLIGHT: usize = 32;
 
 /// A box of one input's array.
+#[derive(Clone)]
 pub(crate) struct Region<'a> {
     pub(crate) part: &'a Part,
     pub(crate) selection: Vec<Span>,
@@ -23,10 +24,12 @@ pub(crate) struct Region<'a> {
 
 /// Where one input departs from another.
 pub(crate) struct Difference {
-    pub(crate) input: usize,
-    /// Both values, with their files.
-    pub(crate) detail: String,
-    /// The `--tolerance` that would have let the values compared so far pass.
+    pub(crate) input: InputId,
+    /// Which element it is, in words that lead up to a value.
+    pub(crate) element: String,
+    /// The other input's value there, and its own.
+    pub(crate) values: [String; 2],
+    /// The tolerance that would have let the values compared so far pass.
     pub(crate) tolerance: f64,
 }
 
@@ -43,20 +46,20 @@ pub(crate) async fn differences(
     }
     let mut found = Vec::new();
     let whole = Span::all(&Span::shape(&owner.selection));
-    for block in Span::split(&whole, BLOCK_BYTES / owner.part.array.dtype.size().max(1) as u64) {
+    let most = BLOCK_BYTES.checked_div(owner.part.array.dtype.size() as u64).unwrap_or(BLOCK_BYTES);
+    for block in Span::split(&whole, most) {
         if rivals.is_empty() {
             break;
         }
         let expected = cx.read(owner.part, &owner.shifted(&block)).await?;
-        let compare = async |index: usize| {
-            let rival = &rivals[index];
+        let compare = async |rival: &Region<'_>| {
             let values = cx.read(rival.part, &rival.shifted(&block)).await?;
             let mismatch =
                 mismatch(cx, clock, (&owner.part.array, &expected), (&rival.part.array, &values));
-            Ok(mismatch.map(|mismatch| mismatch.describe(cx, owner, rival, &block)))
+            Ok(mismatch.map(|mismatch| mismatch.describe(owner, rival, &block)))
         };
-        let outcomes =
-            cx.job.workers.try_join(BLOCKS_IN_FLIGHT, (0..rivals.len()).map(compare)).await?;
+        let comparisons: Vec<_> = rivals.iter().map(compare).collect();
+        let outcomes = cx.job.workers.try_join(BLOCKS_IN_FLIGHT, comparisons).await?;
         let mut same = outcomes.iter().map(Option::is_none);
         rivals.retain(|_| same.next().unwrap_or(true));
         found.extend(outcomes.into_iter().flatten());
@@ -64,9 +67,13 @@ pub(crate) async fn differences(
     Ok(found)
 }
 
-impl Region<'_> {
+impl<'a> Region<'a> {
+    pub(crate) fn whole(part: &'a Part) -> Self {
+        Self { part, selection: Span::all(&part.array.shape) }
+    }
+
     fn shifted(&self, block: &[Span]) -> Vec<Span> {
-        let shift = |(block, own): (&Span, &Span)| Span::new(own.start + block.start, block.count);
+        let shift = |(block, own): (&Span, &Span)| Span::new(own.at(block.start), block.count);
         block.iter().zip(&self.selection).map(shift).collect()
     }
 }
@@ -87,6 +94,34 @@ fn is_identical(a: &Region<'_>, b: &Region<'_>) -> bool {
         (None, None) => x.chunks == y.chunks,
         (x, y) => x == y,
     })
+}
+
+/// Whether `parts` do not all hold the same values. It reads no more than it takes to see that.
+///
+/// Chunks of one encoding whose sizes differ are taken to hold other values.
+pub(crate) async fn vary(cx: &Context<'_>, parts: &[&Part]) -> Result<bool> {
+    let mut regions = parts.iter().copied().map(Region::whole).collect::<Vec<_>>().into_iter();
+    let Some(first) = regions.next() else { return Ok(false) };
+    let is_unlike = |other: &Region<'_>| {
+        let sizes_differ = |(x, y): (&Piece, &Piece)| {
+            let in_files = x.values.is_none() && y.values.is_none();
+            in_files && x.chunks.stored_size() != y.chunks.stored_size()
+        };
+        other.selection != first.selection || twins(&first, other).is_some_and(sizes_differ)
+    };
+    if regions.as_slice().iter().any(is_unlike) {
+        return Ok(true);
+    }
+    let clock = Clock::of(&first.part.array.attributes);
+    // Fields that vary at all mostly do so between any two inputs.
+    let mut batch = Vec::from_iter(regions.next_back());
+    while !batch.is_empty() {
+        if !differences(cx, &first, batch, clock).await?.is_empty() {
+            return Ok(true);
+        }
+        batch = regions.by_ref().take(BLOCKS_IN_FLIGHT).collect();
+    }
+    Ok(false)
 }
 
 /// Drops the rivals whose chunks are the owner's byte for byte, which spares decoding them.
@@ -110,7 +145,7 @@ async fn without_same_bytes<'a>(
     let pairs: Vec<_> = rivals.iter().map(comparable).collect();
     let Some((piece, _)) = pairs.iter().flatten().next().copied() else { return Ok(rivals) };
     let expected = stored(cx, piece).await.in_object(&owner.part.array.name)?;
-    let compare = async |index: usize| match pairs[index] {
+    let compare = async |index: usize| match pairs.get(index).copied().flatten() {
         Some((_, piece)) => Ok(expected.is_some() && stored(cx, piece).await? == expected),
         None => Ok(false),
     };
@@ -183,28 +218,24 @@ fn mismatch(
         if exact || relative.is_nan() { f64::INFINITY } else { relative }
     });
     let show = |value: Scalar| {
-        let date = clock.and_then(|clock| clock.calendar.format(clock.instant(value)?));
+        let date = clock.and_then(|clock| clock.date(value));
         date.unwrap_or_else(|| value.to_string())
     };
     Some(Mismatch { index, values: [show(x), show(y)], tolerance: needed.fold(0.0, f64::max) })
 }
 
 impl Mismatch {
-    fn describe(
-        self,
-        cx: &Context<'_>,
-        owner: &Region<'_>,
-        rival: &Region<'_>,
-        block: &[Span],
-    ) -> Difference {
+    fn describe(self, owner: &Region<'_>, rival: &Region<'_>, block: &[Span]) -> Difference {
         let mut position = vec![0; block.len()];
         grid::position_of(self.index as u64, &Span::shape(block), &mut position);
-        position.iter_mut().zip(owner.shifted(block)).for_each(|(at, span)| *at += span.start);
-        let place =
+        position.iter_mut().zip(owner.shifted(block)).for_each(|(at, span)| *at = span.at(*at));
+        let element =
             if block.is_empty() { String::new() } else { format!("element {position:?} is ") };
-        let ([a, b], input) = (self.values, rival.part.input);
-        let detail =
-            format!("{place}{a} in {}, but {b} in {}", cx.name(owner.part.input), cx.name(input));
-        Difference { input, detail, tolerance: self.tolerance }
+        Difference {
+            input: rival.part.input,
+            element,
+            values: self.values,
+            tolerance: self.tolerance,
+        }
     }
 }

@@ -1,9 +1,9 @@
-//! What stored numbers mean, and how the numbers of several inputs come to mean the same.
+//! What the inputs' numbers mean, and how those of several inputs come to mean the same.
 
-pub(crate) mod coding;
 pub(crate) mod compare;
+pub(crate) mod keys;
 pub(crate) mod meaning;
-pub(crate) mod rebase;
+pub(crate) mod recode;
 pub(crate) mod tolerance;
-mod types;
+pub(crate) mod types;
 pub(crate) mod unify;

@@ -3,7 +3,7 @@
 use hdfref_model::{ByteOrder, DataType, Field, Number, NumberKind};
 
 /// A type for the values of both. It is `lead` itself wherever that is wide enough.
-pub(super) fn common(lead: &DataType, other: &DataType) -> Option<DataType> {
+pub(crate) fn common(lead: &DataType, other: &DataType) -> Option<DataType> {
     use DataType as T;
     Some(match (lead, other) {
         _ if lead == other => lead.clone(),
@@ -34,13 +34,14 @@ pub(super) fn common(lead: &DataType, other: &DataType) -> Option<DataType> {
 }
 
 /// As NumPy promotes. Where no type holds both, a value that does not fit fails when it is read.
-pub(super) fn common_number(lead: Number, other: Number) -> Number {
+pub(crate) fn common_number(lead: Number, other: Number) -> Number {
     let kind = match (lead.kind(), other.kind()) {
         (a, b) if a == b => a,
         (NumberKind::Float, _) | (_, NumberKind::Float) => NumberKind::Float,
         _ => NumberKind::Signed,
     };
-    let needs = |number: Number| number.size() * if number.kind() == kind { 1 } else { 2 };
+    let needs =
+        |number: Number| number.size().saturating_mul(if number.kind() == kind { 1 } else { 2 });
     let size = needs(lead).max(needs(other)).min(8);
     let same = |number: &Number| (number.kind(), number.size()) == (kind, size);
     let widened = || Number::new(kind, size, ByteOrder::Little);

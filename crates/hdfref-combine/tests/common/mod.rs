@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use hdfref_combine::{Input, Options, combine};
-use hdfref_core::{Limits, Result};
+use hdfref_core::{Limits, Result, Spelling};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Workers};
 use hdfref_model::{
     Array, Attribute, Chunk, Dataset, Dimension, Encoding, Group, Number, PageBuilder, Piece,
@@ -20,6 +20,10 @@ impl Monitor for Notes {
     fn note(&self, message: &str) {
         self.0.lock().unwrap().push(message.into());
     }
+}
+
+pub(crate) fn with_job<T>(work: impl AsyncFnOnce(Job<'_>) -> Result<T>) -> Result<T> {
+    run(&Notes::default(), work)
 }
 
 fn run<T>(notes: &Notes, work: impl AsyncFnOnce(Job<'_>) -> Result<T>) -> Result<T> {
@@ -44,7 +48,11 @@ pub(crate) fn join(inputs: Vec<Input>, options: &Options) -> Dataset {
 }
 
 pub(crate) fn refusal(inputs: Vec<Input>, options: &Options) -> String {
-    try_join(inputs, options).map(|(_, notes)| notes).unwrap_err().to_string()
+    try_join(inputs, options)
+        .map(|(_, notes)| notes)
+        .unwrap_err()
+        .message()
+        .spelled(Spelling::CommandLine)
 }
 
 pub(crate) fn along(dimensions: &[&str]) -> Options {
@@ -129,5 +137,5 @@ pub(crate) fn file_with<const N: usize>(
     let source = Arc::new(Source { location: format!("/data/{name}"), ..Source::default() });
     let dataset =
         Dataset { groups: vec![root], inputs: vec![Arc::clone(&source)], skipped: Vec::new() };
-    Input { name: source.location.clone(), dataset }
+    Input::new(source.location.clone(), dataset)
 }

@@ -59,6 +59,7 @@ class CombineOptions(IndexOptions, total=False):
     tolerance: float | None
     assume_same: Names | None
     overlap: Literal["error", "first", "last", "keep"] | None
+    prefer: Names | None
     unlabelled: Literal["error", "drop", "keep"] | None
 
 

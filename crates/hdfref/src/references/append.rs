@@ -121,8 +121,7 @@ impl ReferenceSet<'_> {
                 job.note("the set holds every input already");
                 return Ok(self);
             }
-            inputs
-                .insert(0, Input { name: self.name, dataset: Arc::unwrap_or_clone(self.dataset) });
+            inputs.insert(0, Input::new(self.name, Arc::unwrap_or_clone(self.dataset)));
             let joined = Self::combine_in(&environment, job, inputs, options).await?;
             Ok(Self { version: self.version, basis: self.basis.and(&gathered.basis), ..joined })
         })

@@ -76,7 +76,7 @@ pub async fn gather(
             if locations.len() > 1 {
                 sharing.apply(&mut dataset);
             }
-            (Input { name: location.clone(), dataset }, version)
+            (Input::new(location.clone(), dataset), version)
         });
         failures.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
         job.monitor.progress(

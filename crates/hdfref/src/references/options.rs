@@ -165,6 +165,12 @@ impl CombineOptions {
         self.parsed("overlap", choice, |options, choice| options.overlap = choice)
     }
 
+    /// Where inputs overlap, those whose names match `pattern` win. Each call is a lower rank.
+    pub fn prefer(mut self, pattern: &str) -> Self {
+        self.options.prefer.push(pattern.into());
+        self
+    }
+
     /// Where a variable covers only part of the result: `error`, `fill` or `drop`.
     pub fn missing(self, choice: &str) -> Self {
         self.parsed("missing", choice, |options, choice| options.missing = choice)

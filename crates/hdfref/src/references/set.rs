@@ -152,7 +152,7 @@ impl<'a> ReferenceSet<'a> {
     ) -> Result<Self> {
         let Gathered { mut inputs, version, basis } =
             gather(environment, job, &[location.into()], options).await?;
-        let Input { name, dataset } = inputs.pop().ok_or_else(no_inputs)?;
+        let Input { name, dataset, .. } = inputs.pop().ok_or_else(no_inputs)?;
         Ok(Self { version, basis, ..Self::from_model(environment, name, dataset) })
     }
 
