@@ -114,23 +114,27 @@ def sabotaged(cloud, fault):
         yield cloud.variables | {"http_proxy": proxy.url}
 
 
-@pytest.mark.parametrize("fault", ["lost", "cut", 503])
-def test_a_fault_at_every_step_changes_nothing(hdfref, cloud, days, large, fault):
-    def once(step):
-        return None if step in seen else seen.add(step) or fault
+def test_a_fault_at_every_step_changes_nothing(hdfref, cloud, days, large):
+    def write(fault, name):
+        def once(step):
+            return None if step in seen else seen.add(step) or fault
 
-    def write(*words, name):
-        out = f"{cloud.scheme}://open/{fault}/{name}"
+        seen, out = set(), ("-o", f"{cloud.scheme}://open/{fault}/{name}")
+        if name == "whole.nc":
+            words, whole = ("pack", *large, "--concat", "time"), large
+        else:
+            hdfref("combine", *in_bucket(cloud, days[:1]), *JOIN, *out, env=cloud.variables)
+            words, whole = ("combine", *in_bucket(cloud, days), *JOIN, "--append"), days
         with sabotaged(cloud, once) as env:
-            return as_printed(hdfref(*words, "-o", out, env=env).stderr)
+            printed = hdfref(*words, *out, env=env).stderr
+        assert any(re.search("partNumber|comp=block&", it[1]) for it in seen) == (whole is large)
+        return printed, whole
 
-    seen, urls = set(), in_bucket(cloud, days)
-    for name in ("refs.json", "refs.parquet"):
-        out = f"{cloud.scheme}://open/{fault}/{name}"
-        hdfref("combine", urls[0], *JOIN, "-o", out, env=cloud.variables)
-        xr.testing.assert_equal(write("combine", *urls, *JOIN, "--append", name=name), joined(days))
-    xr.testing.assert_equal(write("pack", *large, "--concat", "time", name="a.nc"), joined(large))
-    assert any(re.search("partNumber|comp=block&", target) for _, target, _ in seen)
+    cases = list(itertools.product(["lost", "cut", 503], ["refs.json", "refs.parquet", "whole.nc"]))
+    # Most of the time goes in pauses.
+    with ThreadPoolExecutor(len(cases)) as pool:
+        for printed, whole in pool.map(write, *zip(*cases, strict=True)):
+            xr.testing.assert_equal(as_printed(printed), joined(whole))
 
 
 def kind_of(step):
@@ -175,7 +179,7 @@ def test_a_refused_or_killed_run_leaves_a_whole_set(hdfref, cloud, days, tmp_pat
         assert any(ours.equals(whole) for whole in wholes[run.returncode == 0 :]), kind
         try:
             xr.testing.assert_equal(as_printed(printed), ours)
-        except KeyError:
+        except zarr.errors.GroupNotFoundError:
             assert is_killed, kind
             assert name == "refs.parquet"
         hdfref(*runs[0], env=cloud.variables)
