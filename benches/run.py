@@ -19,6 +19,7 @@ ACCEPTANCE = ROOT.parent / "shared/acceptance"
 
 
 def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
+    import buckets
     import growth
     import in_process
     import scale
@@ -27,6 +28,7 @@ def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
     return {
         **{row: partial(whole_runs.beside_python, row, folder) for row in whole_runs.TARGETS},
         "remote-open": partial(whole_runs.beside_async_hdf5, folder),
+        "bucket": partial(buckets.bucket_to_bucket, folder),
         "list": partial(in_process.listing, folder),
         "small-chunks": partial(in_process.small_chunks, folder),
         "cube": partial(in_process.cube, folder),

@@ -10,11 +10,10 @@ from urllib.parse import unquote
 
 import clouds
 import fsspec
-import numpy as np
 import pytest
 import xarray as xr
 import zarr
-from test_remote import environment, joined
+from test_remote import environment, joined, uneven_files
 
 JOIN = ("--concat", "time", "--inline-below", 0)
 
@@ -57,14 +56,7 @@ def cloud(request, start):
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     """Two uneven files, whose copies need a sidecar and whose packed file needs two parts."""
-    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("large")
-    for name, steps in (("a.nc", range(7)), ("b.nc", range(7, 16))):
-        rain = (("time", "x"), rng.normal(size=(len(steps), 70_000)))
-        encoding = {"rain": {"chunksizes": (4, 70_000), "fletcher32": True}}
-        xr.Dataset({"rain": rain}, {"time": list(steps)}).to_netcdf(
-            folder / name, encoding=encoding
-        )
-    return sorted(folder.iterdir())
+    return uneven_files(tmp_path_factory.mktemp("large"))
 
 
 def as_printed(stderr):

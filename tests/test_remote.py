@@ -245,17 +245,40 @@ def test_a_coordinate_in_a_forbidden_source_is_an_error(hdfref, days, samples, t
     assert refs.read_bytes() == earlier
 
 
-def test_remote_sources_open_beside_a_local_sidecar(hdfref, tmp_path):
+def uneven_files(folder):
     """Uneven files put padded chunks in mid-axis, and copies of that size go to a sidecar."""
-    rng, paths = np.random.default_rng(0), [tmp_path / "a.nc", tmp_path / "b.nc"]
+    rng, paths = np.random.default_rng(0), [folder / "a.nc", folder / "b.nc"]
     for path, steps in zip(paths, (range(7), range(7, 16)), strict=True):
-        rain = (("time", "x"), rng.normal(size=(len(steps), 60_000)))
-        encoding = {"rain": {"chunksizes": (4, 60_000), "zlib": True}}
+        rain = (("time", "x"), rng.normal(size=(len(steps), 70_000)))
+        encoding = {"rain": {"chunksizes": (4, 70_000), "fletcher32": True}}
         xr.Dataset({"rain": rain}, {"time": list(steps)}).to_netcdf(path, encoding=encoding)
-    refs = tmp_path / "refs.json"
+    return paths
+
+
+def test_remote_sources_open_beside_a_local_sidecar(hdfref, tmp_path):
+    paths, refs = uneven_files(tmp_path), tmp_path / "refs.json"
     with serve(tmp_path) as server:
         urls = [f"{server.url}/{path.name}" for path in paths]
         hdfref("combine", *urls, "--concat", "time", "-o", refs, env=environment())
         assert list(tmp_path.glob("refs*.bin"))
         opened = load(refs, remote_options={"asynchronous": True})
     xr.testing.assert_equal(opened, joined(paths))
+
+
+def test_a_sidecar_is_recorded_under_a_replaced_prefix(hdfref, tmp_path):
+    refs, prefix = tmp_path / "out/refs.json", f"{tmp_path}/out=s3://public/v1"
+    refs.parent.mkdir()
+    paths = uneven_files(tmp_path)
+    hdfref("combine", *paths, "--concat", "time", "-o", refs, "--replace-prefix", prefix)
+    [sidecar] = refs.parent.glob("*.bin")
+    assert f'"s3://public/v1/{sidecar.name}"' in refs.read_text()
+
+
+def test_a_fetched_set_may_list_local_inputs_that_it_does_not_point_into(hdfref, days, tmp_path):
+    for inline, status in (("1MiB", 0), (0, 1)):
+        for name in ("refs.json", "refs.parquet"):
+            hdfref("index", days[0], "--inline-below", inline, "-o", tmp_path / name)
+            with serve(tmp_path) as server:
+                words = ("pack", f"{server.url}/{name}", "-o", tmp_path / "out.nc")
+                hdfref(*words, status=status, env=environment())
+    xr.testing.assert_equal(xr.load_dataset(tmp_path / "out.nc"), joined(days[:1]))

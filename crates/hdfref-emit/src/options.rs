@@ -22,6 +22,8 @@ pub struct Options {
     pub skip_unsupported: bool,
     /// Folders or files, and what each is recorded as. The first that matches applies.
     pub prefixes: Vec<(String, String)>,
+    /// The location of the set, if a sidecar may come to lie beside it.
+    pub sidecar_beside: Option<String>,
     /// Whether the signatures that a set's URLs came with are written again. There is no default.
     pub keeps_signatures: Option<bool>,
     /// How the set was made, to be kept with it.
@@ -36,6 +38,7 @@ impl Default for Options {
             max_copy: 256 << 20,
             skip_unsupported: false,
             prefixes: Vec::new(),
+            sidecar_beside: None,
             keeps_signatures: None,
             recipe: None,
         }
@@ -99,7 +102,8 @@ impl Options {
         let applies = |(old, new): &&(String, String)| {
             let has_moved =
                 |it: &Source| it.original.is_some() && moved(&it.location, new, old).is_some();
-            sources.iter().any(|it| moved(&it.location, old, new).is_some() || has_moved(it))
+            self.sidecar_beside.as_ref().is_some_and(|set| moved(set, old, new).is_some())
+                || sources.iter().any(|it| moved(&it.location, old, new).is_some() || has_moved(it))
         };
         match self.prefixes.iter().find(|prefix| !applies(prefix)).zip(sources.first()) {
             Some(((old, _), first)) => Err(Error::invalid(message![

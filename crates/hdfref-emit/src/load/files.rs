@@ -79,11 +79,21 @@ impl Files {
     pub(super) fn place(&self, job: Job<'_>, url: &str) -> Result<Place> {
         let mut known = self.known();
         if let Some(source) = known.by_url.get(url) {
-            return Ok(Place::File(Arc::clone(source)));
+            return self.place_in(source);
         }
         let source = self.locate(job, Source { location: url.into(), ..Source::default() })?;
         known.by_url.insert(url.into(), Arc::clone(&source));
-        Ok(Place::File(source))
+        self.place_in(&source)
+    }
+
+    /// `source` as a place of chunks. One that the block only lists as an input is never copied from.
+    pub(crate) fn place_in(&self, source: &Arc<Source>) -> Result<Place> {
+        if self.may_name_local_files || location::is_remote(&source.location) {
+            return Ok(Place::File(Arc::clone(source)));
+        }
+        let cause = format!("it comes from a URL, and names the local file {:?}", source.location);
+        let remedy = message!["if you trust the set, pass ", Setting::on("allow_outside")];
+        Err(Error::new(ErrorKind::PermissionDenied, cause).in_file(&self.set).with_remedy(remedy))
     }
 
     fn locate(&self, job: Job<'_>, source: Source) -> Result<Arc<Source>> {
@@ -91,13 +101,6 @@ impl Files {
         // fsspec does not percent-decode file URLs.
         let location =
             job.store.locate_named(&self.set, url.strip_prefix("file://").unwrap_or(&url))?;
-        if !self.may_name_local_files && !location::is_remote(&location) {
-            let cause = format!("it comes from a URL, and names the local file {url:?}");
-            let remedy = message!["if you trust the set, pass ", Setting::on("allow_outside")];
-            return Err(Error::new(ErrorKind::PermissionDenied, cause)
-                .in_file(&self.set)
-                .with_remedy(remedy));
-        }
         let source = Source { location, ..source };
         let is_signed = location::is_remote(&url) && location::recordable(&url) != url;
         Ok(Arc::new(if is_signed { source.signed_as(&url) } else { source }))

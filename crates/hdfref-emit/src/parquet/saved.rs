@@ -52,10 +52,13 @@ impl SavedTable {
         let Some(TableRecord(count, stored_size, _, _, has_inline)) = self.record else {
             return Ok(Outline { indexes, count: rows, ..Outline::default() });
         };
-        let files = self.sources().map(|source| source.cloned().map(Place::File));
-        let places = files.chain(has_inline.then(|| Some(Place::Memory(Arc::default()))));
-        let places =
-            places.collect::<Option<_>>().filter(|_| count <= rows).ok_or_else(contradiction)?;
+        if count > rows {
+            return Err(contradiction());
+        }
+        let files = &self.array.reading.files;
+        let places = self.sources().map(|source| files.place_in(source.ok_or_else(contradiction)?));
+        let inline = has_inline.then(|| Ok(Place::Memory(Arc::default())));
+        let places = places.chain(inline).collect::<Result<_>>()?;
         Ok(Outline { indexes, count, stored_size, has_masks: false, places, is_exact: true })
     }
 

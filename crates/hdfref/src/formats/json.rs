@@ -41,8 +41,9 @@ async fn write(Saving { job, mut plan, output, condition }: Saving<'_>) -> Resul
     let chunks = plan.write_json(job, &mut DraftWriter::at(&*draft, 0), sidecar.as_ref()).await?;
     job.check_cancelled()?;
     draft.publish(&output.name, condition)?;
+    let schemes = plan.schemes(sidecar.as_ref());
     let sidecar = sidecar.map(|sidecar| sidecar.location.clone().into());
-    Ok(Summary::of(&plan, plan.dataset(), job.monitor.spelling()).written(
+    Ok(Summary::of(&plan, plan.dataset(), job.monitor.spelling()).naming(schemes).written(
         chunks,
         copied_bytes,
         sidecar,

@@ -304,6 +304,7 @@ impl WriteOptions {
             max_copy: self.max_copy.map_or(usual.max_copy, |size| size.0),
             skip_unsupported: self.skip_unsupported,
             prefixes: self.replace_prefix.iter().cloned().map(|it| (it.0, it.1)).collect(),
+            sidecar_beside: None,
             keeps_signatures,
             recipe: None,
         })

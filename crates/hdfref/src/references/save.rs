@@ -42,7 +42,7 @@ impl ReferenceSet<'_> {
     pub fn save_to(&self, output: &Output, options: &WriteOptions) -> Result<Summary> {
         let (format, writer) = formats::for_writing(output)?;
         let (options, condition) =
-            (self.writing(options, writer.abilities)?, &self.basis.condition(output));
+            (self.writing_to(output, options, writer.abilities)?, &self.basis.condition(output));
         output.check_apart_from(self.dataset.sources())?;
         let summary = self.environment.run_on_set(async |job| {
             (writer.check)(job, output).await?;
@@ -60,7 +60,7 @@ impl ReferenceSet<'_> {
     pub fn dry_run(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
         let output = Output::within(&self.environment, path.as_ref())?;
         let (_, writer) = formats::for_writing(&output)?;
-        let options = self.writing(options, writer.abilities)?;
+        let options = self.writing_to(&output, options, writer.abilities)?;
         self.environment.run_on_set(async |job| {
             let dataset = self.settled(job).await?;
             let plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
@@ -103,6 +103,16 @@ impl ReferenceSet<'_> {
     pub(super) fn with_reach(&self, summary: Summary, output: &Output) -> Summary {
         let inputs = self.dataset.inputs.iter().map(|input| input.location.as_str());
         summary.reached_by(&self.environment.sources, inputs, &output.location())
+    }
+
+    fn writing_to(
+        &self,
+        output: &Output,
+        options: &WriteOptions,
+        abilities: Abilities,
+    ) -> Result<hdfref_emit::Options> {
+        let sidecar_beside = abilities.sidecar.then(|| output.location());
+        Ok(hdfref_emit::Options { sidecar_beside, ..self.writing(options, abilities)? })
     }
 
     /// A set that was loaded keeps its version of Zarr, where the format has a choice.

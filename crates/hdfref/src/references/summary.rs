@@ -46,12 +46,18 @@ impl Summary {
                 is_rectilinear: plan.is_rectilinear(),
                 needs_imagecodecs: plan.needs_imagecodecs(),
                 has_groups: dataset.groups.len() > 1,
-                remote_scheme: plan.schemes(None).into_iter().find(|scheme| !scheme.is_empty()),
                 ..Opening::default()
             },
             ..Self::default()
         }
+        .naming(plan.schemes(None))
         .leaving_out(plan.skipped(), spelling)
+    }
+
+    /// The same for a set whose references have these `schemes`.
+    pub(crate) fn naming(mut self, schemes: Vec<String>) -> Self {
+        self.opening.remote_scheme = schemes.into_iter().find(|scheme| !scheme.is_empty());
+        self
     }
 
     pub(crate) fn written(self, chunks: u64, copied_bytes: u64, sidecar: Option<PathBuf>) -> Self {
@@ -89,17 +95,15 @@ impl Summary {
     pub(super) fn reached_by<'i>(
         mut self,
         sources: &Sources<'_>,
-        mut inputs: impl Iterator<Item = &'i str>,
-        output: &str,
+        inputs: impl Iterator<Item = &'i str>,
+        output: &'i str,
     ) -> Self {
         let opening = &mut self.opening;
         opening.output = sources.reach(output);
         if let Some(scheme) = opening.remote_scheme.as_deref() {
-            let named = inputs.find(|input| location::scheme(input) == Some(scheme));
+            let named =
+                inputs.chain([output]).find(|input| location::scheme(input) == Some(scheme));
             opening.sources = sources.reach(named.unwrap_or(&format!("{scheme}://")));
-        } else if self.sidecar.is_some() {
-            opening.remote_scheme = location::scheme(output).map(Into::into);
-            opening.sources = opening.output.clone();
         }
         self
     }
