@@ -20,7 +20,9 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     tools::system("time", "time")?;
     install_async_hdf5()?;
     let timer = target().join("release/hdfref-bench");
-    python("benches/run.py")?.args(args).env("HDFREF", binary).env("HDFREF_BENCH", timer).run()
+    let mut bench = python("benches/run.py")?;
+    bench.path_first(&tools::conda("minio", "minio-server")?)?;
+    bench.args(args).env("HDFREF", binary).env("HDFREF_BENCH", timer).run()
 }
 
 /// The one Python peer that no test needs.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use hdfref_core::Result;
+use hdfref_core::{ErrorKind, Result};
 
 use super::search::{Entry, Findings, Kind, Search, Tree, has_wildcards};
 use crate::remote::{Depth, Listing, spread};
@@ -24,12 +24,12 @@ pub(super) fn expand(sources: &Sources<'_>, url: &str, monitor: &dyn Monitor) ->
         Ok(Findings::only(bare.into()))
     } else if key.is_empty() || key.ends_with('/') {
         search.within(format!("{bare}/"))
-    } else if names::has_data_ending(name) || names::is_litter(name) {
+    } else if name.contains('.') {
         Ok(Findings::only(url.into()))
     } else {
         // It may be a prefix or an object, and the right to read one needs no right to list.
         match search.within(format!("{bare}/")) {
-            Err(error) if error.kind() != hdfref_core::ErrorKind::PermissionDenied => Err(error),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             below => Ok(or_itself(below.ok())),
         }
     }

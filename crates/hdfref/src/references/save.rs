@@ -9,7 +9,7 @@ use hdfref_io::{Job, Workers};
 use super::set::ReferenceSet;
 use crate::formats::{self, Saving};
 use crate::output::Output;
-use crate::{OpenOptions, Result, Summary, WriteOptions};
+use crate::{Error, ErrorKind, OpenOptions, Result, Summary, WriteOptions};
 
 impl ReferenceSet<'_> {
     /// Saves the set at `path`, a local one or the URL of an object in a bucket, which
@@ -129,11 +129,17 @@ impl OpenOptions<'_> {
     /// Fails unless a set could be saved at `path`, which is good to know before a long run.
     ///
     /// # Errors
-    /// If its ending names no format, its folder is absent, or what is there is not a set.
+    /// If its ending names no format, its folder or bucket is out of reach, or what is there is not a set.
     pub fn check_output(&self, path: impl AsRef<Path>) -> Result<()> {
         let environment = self.environment()?;
         let output = Output::within(&environment, path.as_ref())?;
-        let (_, writer) = formats::for_writing(&output)?;
+        let (format, writer) = formats::for_writing(&output)?;
+        // Whoever has signed in may have the right to write, and not that to look.
+        let may_be_blind = |error: &Error| {
+            error.kind() == ErrorKind::PermissionDenied
+                && !environment.sources.reach(&output.location()).is_anonymous
+        };
+        format.revision(&output).err().filter(|error| !may_be_blind(error)).map_or(Ok(()), Err)?;
         environment.run(async |job| (writer.check)(job, &output).await)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use hdfref_core::Result;
+use hdfref_core::{ErrorKind, Result};
 use object_store::MultipartUpload;
 use tokio::sync::Mutex;
 
@@ -102,7 +102,16 @@ impl Upload {
     }
 
     async fn complete(self: Arc<Self>, condition: Condition) -> Result<()> {
-        let before = self.prefix.revision(&self.name).await?;
+        let before = match self.prefix.revision(&self.name).await {
+            // The right to write an object needs no right to read it.
+            Err(error)
+                if error.kind() == ErrorKind::PermissionDenied
+                    && condition == Condition::Always =>
+            {
+                None
+            }
+            before => before?,
+        };
         condition.check(before.as_ref())?;
         let Err(error) = self.parts.lock().await.complete().await else { return Ok(()) };
         // If the reply to our first try was lost, the second finds no such upload.
