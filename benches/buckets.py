@@ -29,7 +29,7 @@ def with_virtualizarr(store: Any, urls: list[str], out: str) -> float:
     from virtualizarr.parsers import HDFParser
 
     start = time.perf_counter()
-    joining = {"data_vars": "minimal", "coords": "minimal", "compat": "override"}
+    joining: dict[str, Any] = {"data_vars": "minimal", "coords": "minimal", "compat": "override"}
     open_virtual_mfdataset(
         urls,
         ObjectStoreRegistry({"s3://data": store}),
