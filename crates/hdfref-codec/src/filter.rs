@@ -31,12 +31,20 @@ pub enum Codec {
     Zstd,
     /// A Blosc2 frame.
     Blosc2,
+    /// Runs of equal bytes, as HDF4 writes them.
+    RunLength,
+    /// One field of each number's bits, which is HDF4's n-bit.
+    BitField,
+    /// Adaptive prefix codes, as HDF4 writes them.
+    SkippingHuffman,
+    /// Szip in HDF4's framing.
+    FramedSzip,
     /// One that we do not have, by the number that its file gives it.
     Unknown(u16),
 }
 
-/// The codecs we implement: each with its name (which is also the feature's) and whether it is compiled in.
-const IMPLEMENTED: [(Codec, &str, bool); 13] = [
+/// The codecs we implement: each with its name (which starts with its feature's) and whether it is compiled in.
+const IMPLEMENTED: [(Codec, &str, bool); 17] = [
     (Codec::Deflate, "deflate", cfg!(feature = "deflate")),
     (Codec::Shuffle, "shuffle", true),
     (Codec::Fletcher32, "fletcher32", true),
@@ -50,6 +58,10 @@ const IMPLEMENTED: [(Codec, &str, bool); 13] = [
     (Codec::Bitshuffle, "bitshuffle", cfg!(feature = "bitshuffle")),
     (Codec::Zstd, "zstd", cfg!(feature = "zstd")),
     (Codec::Blosc2, "blosc2", cfg!(feature = "blosc2")),
+    (Codec::RunLength, "hdf4-rle", cfg!(feature = "hdf4")),
+    (Codec::BitField, "hdf4-nbit", cfg!(feature = "hdf4")),
+    (Codec::SkippingHuffman, "hdf4-huffman", cfg!(feature = "hdf4")),
+    (Codec::FramedSzip, "hdf4-szip", cfg!(feature = "hdf4")),
 ];
 
 impl Codec {
@@ -131,10 +143,13 @@ impl Filter {
     pub fn unsupported(&self) -> Error {
         let filter = self.label();
         match self.implemented() {
-            Some((feature, _)) => {
-                Error::unsupported(format!("the filter {filter} is not in this build"))
-                    .with_remedy(format!("build hdfref with the feature `{feature}`"))
-            }
+            Some((feature, _)) => Error::unsupported(format!(
+                "the filter {filter} is not in this build"
+            ))
+            .with_remedy(format!(
+                "build hdfref with the feature `{}`",
+                feature.split('-').next().unwrap_or(feature)
+            )),
             None => Error::unsupported(format!("{filter} is not supported"))
                 .with_remedy("rewrite the file with `h5repack -f GZIP=4` and that filter's plugin"),
         }

@@ -21,6 +21,8 @@ mod deflate;
 mod encoder;
 mod filter;
 mod fletcher32;
+#[cfg(feature = "hdf4")]
+mod hdf4;
 #[cfg_attr(not(feature = "blosc"), allow(dead_code, reason = "only Blosc needs all of it"))]
 mod input;
 #[cfg(feature = "lz4")]

@@ -51,6 +51,14 @@ impl Stages {
             Codec::Zstd => output.fit(|room| self.zstd.decode(input, room)),
             #[cfg(feature = "blosc2")]
             Codec::Blosc2 => crate::blosc2::decode(input, output, self),
+            #[cfg(feature = "hdf4")]
+            Codec::RunLength => crate::hdf4::run_length(filter, input, output),
+            #[cfg(feature = "hdf4")]
+            Codec::BitField => crate::hdf4::bit_field(filter, input, output),
+            #[cfg(feature = "hdf4")]
+            Codec::SkippingHuffman => crate::hdf4::skipping_huffman(filter, input, output),
+            #[cfg(feature = "hdf4")]
+            Codec::FramedSzip => crate::hdf4::szip(filter, input, output, &mut self.planes),
             _ => return Err(filter.unsupported()),
         })
     }

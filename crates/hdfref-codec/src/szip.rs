@@ -25,16 +25,25 @@ pub(crate) fn decode(
     output: &mut Output<'_>,
     scratch: &mut Vec<u8>,
 ) -> Step {
-    let (options, block, width, scanline) =
-        (filter.param(0), filter.count(1), filter.param(2), filter.count(3));
+    let mut input = Input(input);
+    let out = output.first(input.le32()?)?;
+    decode_samples([0, 1, 2, 3].map(|at| filter.param(at)), input.0, out, scratch)
+}
+
+/// Fills `out` from coded samples that have no framing.
+pub(crate) fn decode_samples(
+    [options, block, width, scanline]: [u32; 4],
+    input: &[u8],
+    out: &mut [u8],
+    scratch: &mut Vec<u8>,
+) -> Step {
+    let (block, scanline) = (count(block), count(scanline));
     let valid =
         matches!(block, 2..=MAX_BLOCK) && block % 2 == 0 && matches!(scanline, 1..=MAX_SCANLINE);
     if !valid || !matches!(width, 1..=32 | 64) {
         return Err(Fault::BAD_PARAMETERS);
     }
-    let mut input = Input(input);
-    let out = output.first(input.le32()?)?;
-    let mut coding = Coding { bits: Bits::new(input.0), options, width, block, scanline };
+    let mut coding = Coding { bits: Bits::new(input), options, width, block, scanline };
     if width < 32 {
         coding.decode(out)?;
     } else {

@@ -86,7 +86,7 @@ fn describe(first: &[u8]) -> Option<(&'static str, &'static str)> {
     let mentions = |word: &[u8]| text.windows(word.len()).any(|at| at.eq_ignore_ascii_case(word));
     let grib_edition = |at: &[u8]| matches!(at, [b'G', b'R', b'I', b'B', _, _, _, 1 | 2]);
     Some(match first {
-        [0x0e, 0x03, 0x13, 0x01, ..] => ("an HDF4 file", "convert it with h4toh5"),
+        [0x0e, 0x03, 0x13, 0x01, ..] => ("an HDF4 file", "read it with the hdfref crate"),
         [0x1f, 0x8b, ..] => ("a gzip archive", "unpack it with gunzip first"),
         [b'B', b'Z', b'h', ..] => ("a bzip2 archive", "unpack it with bunzip2 first"),
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a zip archive", "unpack it first"),

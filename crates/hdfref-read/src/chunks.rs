@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use hdfref_core::{Error, Result};
 use hdfref_io::Job;
+use hdfref_model::grid;
 use hdfref_parse::internal::{self as parse, ChunkListing, Stride};
 
 use crate::columns::Edges;
-use crate::dataset::{Backing, Dataset, Layout};
+use crate::dataset::{Backing, Dataset};
+use crate::storage_kind::Layout;
 
 /// About the most chunks in a batch. So few are still in the processor's cache when they are used.
 const BATCH: u64 = 1 << 11;
@@ -69,6 +71,7 @@ pub struct ChunkStream {
 #[derive(Clone, Debug)]
 enum Listing {
     Indexed(Box<ChunkListing>),
+    Known(ChunkBatch),
     /// Runs of `length` bytes, `distance` apart: one for each of `rows` along the first axis.
     Runs {
         start: u64,
@@ -103,6 +106,7 @@ impl ChunkStream {
                     ));
                 }
             }
+            (Listing::Known(all), _) => *batch = std::mem::take(all),
             (Listing::Indexed(listing), Backing::Hdf5(file, stored)) if !listing.is_done() => {
                 let access = file.access(job).await?;
                 let (context, edges) = (access.context().await?, Edges::of(stored));
@@ -168,11 +172,42 @@ impl Dataset {
                 (_, Backing::Hdf5(_, stored)) if *self.layout() == Layout::Compact => {
                     stored.header.size()
                 }
+                (Listing::Known(all), _) => {
+                    Ok(all.iter().map(|it| it.length).fold(0, u64::saturating_add))
+                }
                 (Listing::Runs { length, rows, .. }, _) => Ok(length.saturating_mul(rows.end)),
                 _ => Ok(0),
             }
         };
         self.locate(total.await)
+    }
+
+    /// The chunks that lie in one range of its file each: all, or the one that holds a `point`.
+    async fn known_chunks(&self, job: Job<'_>, point: Option<&[Stride]>) -> Result<ChunkBatch> {
+        let array = self.array(job, None).await?;
+        let mut batch = ChunkBatch { rank: array.shape.len(), ..ChunkBatch::default() };
+        for piece in &array.pieces {
+            let (counts, shape) = (piece.grid(), &piece.encoding.chunk_shape);
+            for page in piece.chunks.pages() {
+                let (page, mut cursor) = (page.load(job).await?, grid::Cursor::new(&counts));
+                for chunk in page.iter().filter(|it| {
+                    it.place.source().is_some_and(|it| it.location == self.source().location)
+                }) {
+                    let axes = cursor.seek(chunk.index).iter().zip(shape).zip(&piece.origin);
+                    let origin = Vec::from_iter(axes.map(|((at, length), start)| {
+                        at.saturating_mul(*length).saturating_add(*start)
+                    }));
+                    let holds = |((at, start), length): ((&Stride, &u64), &u64)| {
+                        at.start.checked_sub(*start).is_some_and(|it| it < *length)
+                    };
+                    if point.is_none_or(|point| point.iter().zip(&origin).zip(shape).all(holds)) {
+                        batch.origins.extend(origin);
+                        batch.places.push((chunk.offset, chunk.length, chunk.mask, chunk.mask));
+                    }
+                }
+            }
+        }
+        Ok(batch)
     }
 
     async fn listing(&self, job: Job<'_>, point: Option<&[Stride]>) -> Result<Listing> {
@@ -196,6 +231,9 @@ impl Dataset {
                 }
                 _ => Ok(whole(0, 0)),
             },
+            Backing::Catalog(..) => {
+                Box::pin(self.known_chunks(job, point)).await.map(Listing::Known)
+            }
             Backing::Classic(file, number) => {
                 let variable = file.variable(*number)?;
                 let (start, length, records) =

@@ -1,4 +1,4 @@
-//! A dataset of either format: what it holds, and the way to its values.
+//! A dataset of any format: what it holds, and the way to its values.
 
 use std::sync::Arc;
 
@@ -6,31 +6,17 @@ use hdfref_codec::Filter;
 use hdfref_core::Result;
 use hdfref_io::Job;
 use hdfref_model::{Array, DataType, Span};
-use hdfref_parse::internal::{self as parse, IndexKind, ObjectHeader};
+use hdfref_parse::internal::{self as parse, ObjectHeader};
 
+use crate::catalog::Catalog;
 use crate::conversion::codec_filters;
 use crate::file::{Classic, Context, Hdf5};
 use crate::holes::Holes;
+use crate::path::{split, upwards};
 use crate::storage::Stored;
+use crate::storage_kind::Layout;
 use crate::virtual_dataset::Nesting;
 use crate::{classic, text};
-
-/// How a dataset's elements are stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Layout {
-    /// In its header.
-    Compact,
-    /// In one run of the file.
-    Contiguous,
-    /// In chunks of this shape, which this index finds.
-    Chunked(Vec<u64>, IndexKind),
-    /// In runs of the files with these names.
-    External(Vec<String>),
-    /// In other datasets.
-    Virtual,
-    /// A record at a time, between those of a NetCDF-3 file's other variables.
-    Records,
-}
 
 /// An array in a file. Clones share it.
 #[derive(Clone, Debug)]
@@ -52,6 +38,7 @@ pub(crate) enum Backing {
     Hdf5(Hdf5, Box<Stored>),
     /// The variable with this number.
     Classic(Classic, usize),
+    Catalog(Arc<Catalog>, Box<Array>),
 }
 
 impl Dataset {
@@ -68,7 +55,9 @@ impl Dataset {
             ),
             parse::Layout::Compact(_) => Layout::Compact,
             parse::Layout::Contiguous { .. } => Layout::Contiguous,
-            parse::Layout::Chunked(chunks) => Layout::Chunked(chunks.shape.clone(), chunks.index),
+            parse::Layout::Chunked(chunks) => {
+                Layout::Chunked(chunks.shape.clone(), Some(chunks.index))
+            }
             parse::Layout::Virtual(_) => Layout::Virtual,
         };
         Ok(Self(Arc::new(Described {
@@ -102,6 +91,29 @@ impl Dataset {
         })))
     }
 
+    /// The `array` at `path` of a catalog.
+    pub(crate) fn listed(catalog: &Arc<Catalog>, path: &str, array: &Array) -> Self {
+        let is_unlimited = |name: &String| {
+            let groups = upwards(split(path).0).filter_map(|path| catalog.find(path));
+            groups
+                .flat_map(|(group, _)| &group.dimensions)
+                .find(|it| it.name == *name)
+                .is_some_and(|it| it.unlimited)
+        };
+        let axes = array.dimensions.iter().zip(&array.shape);
+        Self(Arc::new(Described {
+            path: path.into(),
+            shape: Some(array.shape.clone()),
+            max_shape: axes
+                .map(|(name, length)| (!is_unlimited(name)).then_some(*length))
+                .collect(),
+            dtype: Ok(array.dtype.clone()),
+            layout: catalog.layout(array),
+            filters: array.pieces.first().map(|it| it.encoding.filters.clone()).unwrap_or_default(),
+            backing: Backing::Catalog(Arc::clone(catalog), Box::new(array.clone())),
+        }))
+    }
+
     /// The path that it was reached by.
     pub fn path(&self) -> &str {
         &self.0.path
@@ -126,6 +138,7 @@ impl Dataset {
     pub fn stored_element_size(&self) -> u64 {
         match self.backing() {
             Backing::Hdf5(_, stored) => stored.header.datatype.size.into(),
+            Backing::Catalog(_, array) => array.dtype.size() as u64,
             Backing::Classic(file, number) => {
                 file.variable(*number).map_or(1, |it| it.kind.size().into())
             }
@@ -147,15 +160,21 @@ impl Dataset {
         match self.backing() {
             Backing::Hdf5(file, _) => &file.shared.source,
             Backing::Classic(file, _) => &file.source,
+            Backing::Catalog(file, array) => {
+                array.pieces.first().and_then(|it| it.source()).unwrap_or(&file.source)
+            }
         }
     }
 
-    /// The names of a NetCDF-3 variable's dimensions. For HDF5, see [`crate::dimension_names`].
+    /// The names of its dimensions, unless it is HDF5: for that, see [`crate::dimension_names`].
     pub fn classic_dimensions(&self) -> Option<Vec<String>> {
-        let Backing::Classic(file, number) = self.backing() else {
-            return None;
-        };
-        Some(file.axes(file.variable(*number).ok()?).map(|axis| text(&axis.name)).collect())
+        match self.backing() {
+            Backing::Hdf5(..) => None,
+            Backing::Classic(file, number) => {
+                Some(file.axes(file.variable(*number).ok()?).map(|axis| text(&axis.name)).collect())
+            }
+            Backing::Catalog(_, array) => Some(array.dimensions.clone()),
+        }
     }
 
     pub(crate) fn backing(&self) -> &Backing {
@@ -175,6 +194,11 @@ impl Dataset {
             selection.map_or(Ok(()), |selection| Span::check(selection, shape))?;
             let mut array = match self.backing() {
                 Backing::Classic(file, number) => file.array(file.variable(*number)?, selection)?,
+                Backing::Catalog(file, array) => {
+                    let whole =
+                        Box::pin(file.complete(job, &file.budget(job), array, selection)).await?;
+                    Array { attributes: Default::default(), ..whole }
+                }
                 Backing::Hdf5(file, stored) => {
                     let access = file.access(job).await?;
                     let (context, nesting) =

@@ -1,4 +1,4 @@
-//! An open file of either format.
+//! An open file of any format.
 
 use std::sync::Arc;
 
@@ -7,17 +7,9 @@ use hdfref_io::{Job, Opened};
 use hdfref_model::Source;
 use hdfref_parse::internal::{self as parse, Address, Reader, netcdf3};
 
+use crate::catalog::{Catalog, Listing};
 use crate::conversion::Hdf5Source;
 use crate::named::OpenOptions;
-
-/// What a file is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// HDF5 or NetCDF-4, with its superblock's version.
-    Hdf5(u8),
-    /// NetCDF classic (1), 64-bit offset (2) or CDF-5 (5).
-    Netcdf3(u8),
-}
 
 /// A file whose header has been read and whose length has been checked.
 #[derive(Clone, Debug)]
@@ -28,6 +20,9 @@ pub enum File {
     /// NetCDF-3.
     #[doc(hidden)]
     Classic(Classic),
+    /// Any other.
+    #[doc(hidden)]
+    Catalog(Arc<Catalog>),
 }
 
 /// An HDF5 file.
@@ -35,7 +30,6 @@ pub enum File {
 pub struct Hdf5 {
     pub(crate) shared: Arc<Hdf5Source>,
     pub(crate) root: Address,
-    version: u8,
     pub(crate) options: OpenOptions,
 }
 
@@ -59,13 +53,15 @@ impl File {
         options: OpenOptions,
     ) -> Result<Self> {
         let source = Arc::new(Source::new(location, opened.stamp()));
+        if let Some(listing) = listing(job, opened, &source, options).await.in_file(location)? {
+            return Ok(Self::Catalog(Arc::new(listing.finish(source))));
+        }
         Ok(match parse::Format::read(opened, job.limits).await.in_file(location)? {
             parse::Format::Hdf5(superblock) => {
-                let (version, root) = (superblock.version, superblock.root);
+                let root = superblock.root;
                 Self::Hdf5(Hdf5 {
                     shared: Arc::new(Hdf5Source::new(source, superblock)),
                     root,
-                    version,
                     options,
                 })
             }
@@ -80,16 +76,32 @@ impl File {
         match self {
             Self::Hdf5(file) => &file.shared.source,
             Self::Classic(file) => &file.source,
+            Self::Catalog(file) => &file.source,
         }
     }
+}
 
-    /// Its format.
-    pub fn format(&self) -> Format {
-        match self {
-            Self::Hdf5(file) => Format::Hdf5(file.version),
-            Self::Classic(file) => Format::Netcdf3(file.header.version),
-        }
+/// What a file holds, if it is of a format that has a catalog.
+#[cfg_attr(
+    not(all(feature = "hdf4", feature = "dmrpp")),
+    allow(unused, reason = "formats are features")
+)]
+async fn listing(
+    job: Job<'_>,
+    opened: &dyn Opened,
+    source: &Arc<Source>,
+    options: OpenOptions,
+) -> Result<Option<Listing>> {
+    let front = hdfref_core::fetch(opened, 0, opened.size().min(crate::signs::FRONT)).await?;
+    #[cfg(feature = "hdf4")]
+    if crate::signs::is_hdf4(&front) {
+        return Box::pin(crate::hdf4::list(job, opened, source, options)).await.map(Some);
     }
+    #[cfg(feature = "dmrpp")]
+    if crate::signs::is_dmrpp(&front) {
+        return Box::pin(crate::dmrpp::list(job, opened, source, options)).await.map(Some);
+    }
+    crate::signs::check_built(&front).map(|()| None)
 }
 
 impl Hdf5 {
@@ -111,9 +123,7 @@ impl Hdf5 {
         let (location, opened) = self.options.open_named(job, self.location(), name).await?;
         match File::read(job, &*opened, &location, self.options).await? {
             File::Hdf5(file) => Ok(file),
-            File::Classic(_) => {
-                Err(Error::unsupported("a linked file is not HDF5").in_file(&location))
-            }
+            _ => Err(Error::unsupported("a linked file is not HDF5").in_file(&location)),
         }
     }
 }

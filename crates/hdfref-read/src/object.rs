@@ -9,9 +9,11 @@ use hdfref_parse::ObjectKind;
 use hdfref_parse::internal::{self as parse, Address, Datatype, MessageKind, ObjectHeader, Target};
 
 use crate::attribute::{self, Attribute};
+use crate::catalog::Catalog;
 use crate::conversion::Conversion;
 use crate::dataset::Dataset;
 use crate::file::{Classic, Context, File, is_local};
+use crate::path::is_within;
 use crate::resolve::{Node, no_such_object, resolve};
 use crate::{WINDOW, classic, text};
 
@@ -28,6 +30,8 @@ enum Place {
     Hdf5(Node),
     /// The root, or the variable with this number.
     Classic(Classic, Option<usize>),
+    /// What has its path there.
+    Catalog(Arc<Catalog>),
 }
 
 /// What an object is.
@@ -100,6 +104,7 @@ impl File {
         let place = match self {
             Self::Hdf5(file) => Place::Hdf5(Node { file: file.clone(), address: file.root }),
             Self::Classic(file) => Place::Classic(file.clone(), None),
+            Self::Catalog(file) => Place::Catalog(Arc::clone(file)),
         };
         Object { path: Arc::from(*b"/"), place, kind: Kind::Group }
     }
@@ -131,6 +136,7 @@ impl Object {
         match &self.place {
             Place::Hdf5(node) => node.file.location(),
             Place::Classic(file, _) => &file.source.location,
+            Place::Catalog(file) => &file.source.location,
         }
     }
 
@@ -146,6 +152,7 @@ impl Object {
         let found = async {
             let node = match &self.place {
                 Place::Classic(file, _) => return Self::find_classic(file, &whole),
+                Place::Catalog(file) => return Self::listed(file, &text(&whole)),
                 Place::Hdf5(node) => node,
             };
             let target =
@@ -157,6 +164,18 @@ impl Object {
             object.await.in_file(target.file.location())
         };
         found.await.in_file(self.location()).in_object(&text(&whole))
+    }
+
+    fn listed(file: &Arc<Catalog>, path: &str) -> Result<Self> {
+        let missing = || {
+            file.problem(path)
+                .cloned()
+                .unwrap_or_else(|| no_such_object(path.trim_start_matches('/')))
+        };
+        let (_, array) = file.find(path).ok_or_else(missing)?;
+        let kind =
+            array.map_or(Kind::Group, |array| Kind::Dataset(Dataset::listed(file, path, array)));
+        Ok(Self { path: path.as_bytes().into(), place: Place::Catalog(Arc::clone(file)), kind })
     }
 
     fn find_classic(file: &Classic, path: &[u8]) -> Result<Self> {
@@ -202,6 +221,12 @@ impl Object {
                 let names = file.header.variables.iter().map(|variable| variable.name.clone());
                 return Ok(names.map(|name| Link { name, kind: LinkKind::Hard }).collect());
             }
+            (Place::Catalog(file), Kind::Group) => {
+                let names = file.members(&text(&self.path)).into_iter();
+                return Ok(names
+                    .map(|name| Link { name: name.into(), kind: LinkKind::Hard })
+                    .collect());
+            }
             _ => return Ok(Vec::new()),
         };
         let links = async {
@@ -220,6 +245,18 @@ impl Object {
     pub async fn attributes(&self, job: Job<'_>) -> Result<Vec<Attribute>> {
         let read = async {
             match &self.place {
+                Place::Catalog(file) => {
+                    let found = file.find(&text(&self.path));
+                    let all = found
+                        .map(|(group, array)| array.map_or(&group.attributes, |it| &it.attributes));
+                    let each = all.into_iter().flat_map(|all| all.iter());
+                    Ok(each
+                        .map(|it| Attribute {
+                            name: it.name.clone().into(),
+                            values: Ok(it.values.clone()),
+                        })
+                        .collect())
+                }
                 Place::Classic(file, None) => Ok(classic::attributes(&file.header.attributes)),
                 Place::Classic(file, Some(number)) => {
                     Ok(classic::attributes(&file.variable(*number)?.attributes))
@@ -245,6 +282,7 @@ impl Object {
         let walked = match &self.place {
             Place::Hdf5(node) => self.walk_hdf5(job, node, with_attributes).await,
             Place::Classic(file, _) => self.walk_classic(job, file, with_attributes).await,
+            Place::Catalog(file) => self.walk_catalog(job, file, with_attributes).await,
         };
         walked.in_file(self.location())
     }
@@ -264,6 +302,38 @@ impl Object {
         let complete = |found| Entry::complete(&context, found, with_attributes);
         let entries = job.workers.try_join(WINDOW, found.into_iter().map(complete)).await?;
         context.reader.charge(0).map(|()| entries)
+    }
+
+    async fn walk_catalog(
+        &self,
+        job: Job<'_>,
+        file: &Arc<Catalog>,
+        with_attributes: bool,
+    ) -> Result<Vec<Entry>> {
+        let (start, mut entries) = (text(&self.path), Vec::new());
+        let below = Vec::from_iter(file.paths().filter(|(path, _)| is_within(path, &start)));
+        for (path, problem) in below {
+            let object = problem.is_none().then(|| Self::listed(file, &path)).transpose()?;
+            let attributes = match object.as_ref().filter(|_| with_attributes) {
+                Some(object) => object.attributes(job).await?,
+                None => Vec::new(),
+            };
+            let problem =
+                problem.map(|error| error.clone().in_file(self.location()).in_object(&path));
+            entries.push(Entry {
+                path: path.into(),
+                link: LinkKind::Hard,
+                object,
+                attributes,
+                problem,
+            });
+        }
+        // What cannot be read was listed last.
+        entries.sort_by_key(|entry| {
+            let path = text(&entry.path);
+            file.group_number(&path).or_else(|| file.group_number(crate::path::split(&path).0))
+        });
+        Ok(entries)
     }
 
     async fn walk_classic(

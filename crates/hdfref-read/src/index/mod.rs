@@ -3,9 +3,12 @@
 mod agenda;
 mod attributes;
 mod booleans;
+mod catalog;
 mod choice;
 mod classic;
 mod dimensions;
+#[cfg(feature = "eos")]
+mod eos5;
 mod found;
 mod inspect;
 mod options;
@@ -36,6 +39,7 @@ pub async fn index(job: Job<'_>, location: &str, options: &IndexOptions<'_>) -> 
     let root = text(&normal_path(options.group.unwrap_or_default().as_bytes()));
     let mut dataset = match &file {
         File::Classic(file) => classic::index(job, file, &root, options).await,
+        File::Catalog(file) => Box::pin(catalog::index(job, file, &root, options)).await,
         File::Hdf5(file) => hdf5(job, file, &root, options).await,
     }
     .in_file(location)?;
@@ -57,6 +61,8 @@ async fn hdf5(
     let mut dataset = dimensions::arrange(found?, &context.reader.budget)?;
     if !by_netcdf {
         booleans::restore(&mut dataset);
+        #[cfg(feature = "eos")]
+        Box::pin(eos5::describe_all(&context, &mut dataset, options)).await?;
     }
     rooted_at(dataset, root)
 }

@@ -24,6 +24,23 @@ pub(super) static NETCDF3: Format = Format {
     writer: None,
 };
 
+pub(super) static HDF4: Format = Format {
+    endings: &["hdf", "hdf4", "h4"],
+    sign: Sign::File(|_, front| Box::pin(async { Ok(read::is_hdf4(front)) })),
+    holds_data: true,
+    read: |request| Box::pin(index(request)),
+    writer: None,
+};
+
+/// It stands in for its granule, so it is cached and known again as a file of data is.
+pub(super) static DMRPP: Format = Format {
+    endings: &["dmrpp"],
+    sign: Sign::File(|_, front| Box::pin(async { Ok(read::is_dmrpp(front)) })),
+    holds_data: true,
+    read: |request| Box::pin(index(request)),
+    writer: None,
+};
+
 async fn index(request: Request<'_>) -> Result<Contents> {
     let fills = request.is_for_reading || request.options.missing == hdfref_combine::Missing::Fill;
     let options = read::IndexOptions {
