@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
             members[dimension.group].push((dimension.name.clone(), found.scales[id]));
         }
         for (index, (variable, data)) in schema.variables.iter().zip(data).enumerate() {
-            let path = schema.groups[variable.group].source.path_of(&variable.array.name);
+            let path = schema.path_of(variable);
             let address = self.variable(variable, *data).in_object(&path)?;
             found.variables[index] = address;
             if variable.is_scale {

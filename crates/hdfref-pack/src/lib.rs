@@ -3,10 +3,17 @@
 //! The file has three parts: object headers, chunk indexes, and data. The first two have sizes that
 //! are known before any data is read, so the data goes straight to its place and they follow.
 
+#![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
+
 mod data;
+#[cfg_attr(
+    not(test),
+    expect(clippy::indexing_slicing, reason = "places in the schema's own lists")
+)]
 mod front;
 mod hdf5;
 mod output;
+#[cfg_attr(not(test), expect(clippy::indexing_slicing, reason = "places in its own lists"))]
 mod schema;
 mod storage;
 
@@ -60,15 +67,16 @@ pub async fn pack(
     if !schema.skipped.is_empty() && !options.skip_unsupported {
         return Err(hdfref_lower::unsupported(&schema.skipped));
     }
-    let total =
-        |count: fn(&Storage) -> u64| schema.variables.iter().map(|it| count(&it.storage)).sum();
+    let total = |count: fn(&Storage) -> u64| {
+        schema.variables.iter().map(|it| count(&it.storage)).fold(0, u64::saturating_add)
+    };
     let front = Front::measure(&schema)?;
     let out = Output::new(job, out, total(Storage::chunks));
     let (addresses, bytes) = data::write(&schema, front.size, &out, options.spent).await?;
     out.write_at(0, &front.encode(&addresses, bytes)?)?;
     Ok(Packed {
         bytes,
-        metadata_bytes: front.size + total(Storage::index_size),
+        metadata_bytes: front.size.saturating_add(total(Storage::index_size)),
         variables: schema.variables.len(),
         copied_chunks: total(|storage| storage.copied),
         reencoded_chunks: total(|storage| storage.reencoded),

@@ -40,7 +40,7 @@ impl<'a> Output<'a> {
 
     /// Counts `chunks` more as written, and stops if the caller has asked to.
     pub(crate) fn advance(&self, chunks: u64) -> Result<()> {
-        let done = self.done.fetch_add(chunks, Ordering::Relaxed) + chunks;
+        let done = self.done.fetch_add(chunks, Ordering::Relaxed).saturating_add(chunks);
         self.job.monitor.progress(Stage::Copy, done, self.chunks);
         self.job.check_cancelled()
     }

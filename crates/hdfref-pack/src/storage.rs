@@ -49,10 +49,10 @@ impl Storage {
             return Err(Error::unsupported(cause));
         }
         let cell_size = grid::byte_count(&chunking.grid.cell_shape(), dtype.size())?;
-        let (mut copied, mut longest) = (0, cell_size);
+        let (mut copied, mut longest) = (0u64, cell_size);
         chunking
             .for_each_reference(job, array, |chunk| {
-                copied += 1;
+                copied = copied.saturating_add(1);
                 longest = longest.max(chunk.length);
                 Ok(())
             })
@@ -79,7 +79,7 @@ impl Storage {
             && chunking.filters.is_empty()
             && array.pieces.iter().all(|piece| piece.grid().iter().all(|chunks| *chunks <= 1))
             && cells.checked_mul(cell_size).is_some()
-            && match copied + reencoded {
+            && match copied.saturating_add(reencoded) {
                 0 => true,
                 stored => {
                     stored == cells && is_cut_in_order(&array.shape, &chunking.grid.cell_shape())
@@ -92,7 +92,7 @@ impl Storage {
     }
 
     pub(crate) fn chunks(&self) -> u64 {
-        self.copied + self.reencoded
+        self.copied.saturating_add(self.reencoded)
     }
 
     /// The linear indexes of the cells that are encoded again.
@@ -203,8 +203,10 @@ fn is_cut_in_order(shape: &[u64], cell: &[u64]) -> bool {
     let Some(cut) = shape.iter().zip(cell).rposition(|(length, cell)| length != cell) else {
         return true;
     };
-    let are_ones = |lengths: &[u64]| lengths[..cut].iter().all(|length| *length == 1);
-    are_ones(cell) && (shape[cut].is_multiple_of(cell[cut]) || are_ones(shape))
+    let are_ones = |lengths: &[u64]| lengths.iter().take(cut).all(|length| *length == 1);
+    let divides =
+        shape.get(cut).zip(cell.get(cut)).is_some_and(|(all, one)| all.is_multiple_of(*one));
+    are_ones(cell) && (divides || are_ones(shape))
 }
 
 #[cfg(test)]

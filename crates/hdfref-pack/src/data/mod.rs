@@ -20,23 +20,22 @@ pub(crate) async fn write(
     out: &Output<'_>,
     spent: Option<fn(&Source)>,
 ) -> Result<(Vec<u64>, u64)> {
-    let path = |it: &Variable<'_>| schema.groups[it.group].source.path_of(&it.array.name);
-    let paths: Vec<String> = schema.variables.iter().map(path).collect();
+    let paths = Vec::from_iter(schema.variables.iter().map(|variable| schema.path_of(variable)));
+    let mut addresses = vec![UNDEFINED; paths.len()];
     // Coordinates come first, so that the request which brings the metadata brings them too.
-    let mut order: Vec<usize> = (0..schema.variables.len()).collect();
-    order.sort_by_key(|index| schema.variables[*index].array.logical_size());
+    let mut order = Vec::from_iter(schema.variables.iter().zip(&paths).zip(&mut addresses));
+    order.sort_by_key(|((variable, _), _)| variable.array.logical_size());
 
     let mut indexes = Space { end: start };
     let mut data = Space { end: start };
     schema.variables.iter().try_for_each(|it| data.take(it.storage.index_size()).map(drop))?;
-    let (mut addresses, mut transfers) = (vec![UNDEFINED; order.len()], Transfers::default());
-    for index in order {
-        let (variable, path) = (&schema.variables[index], paths[index].as_str());
+    let mut transfers = Transfers::default();
+    for ((variable, path), address) in order {
         if variable.storage.chunks() > 0 {
             let mut cells = Cells::new(variable, &mut data, out)?;
             cells.reencode().await.in_object(path)?;
             cells.plan_transfers(path, &mut transfers).await.in_object(path)?;
-            addresses[index] = cells.finish(&mut indexes).in_object(path)?;
+            *address = cells.finish(&mut indexes).in_object(path)?;
         }
     }
     transfers.run(out, spent).await?;
@@ -70,13 +69,15 @@ struct Cells<'a, 's> {
 impl<'a, 's> Cells<'a, 's> {
     fn new(variable: &'a Variable<'a>, space: &'s mut Space, out: &'s Output<'s>) -> Result<Self> {
         let storage = &variable.storage;
-        let start = storage.is_contiguous.then(|| space.take(storage.chunks() * storage.cell_size));
+        let start = storage
+            .is_contiguous
+            .then(|| space.take(storage.chunks().saturating_mul(storage.cell_size)));
         Ok(Self { variable, start: start.transpose()?, space, out, entries: Vec::new() })
     }
 
     fn place(&mut self, index: u64, length: u64) -> Result<u64> {
         if let Some(start) = self.start {
-            return Ok(start + index * self.variable.storage.cell_size);
+            return Ok(start.saturating_add(index.saturating_mul(self.variable.storage.cell_size)));
         }
         if u32::try_from(length).is_err() {
             return Err(Error::unsupported("NetCDF cannot hold a chunk of 4 GiB"));

@@ -48,14 +48,15 @@ impl<'a> Transfers<'a> {
                 to: address..address,
                 chunks: 0,
             });
-            let length = transfer.room().min(end - offset);
+            let length = transfer.room().min(end.saturating_sub(offset));
+            let next = offset.saturating_add(length);
             match transfer.from.last_mut() {
-                Some(last) if last.end == offset => last.end += length,
-                _ => transfer.from.push(offset..offset + length),
+                Some(last) if last.end == offset => last.end = next,
+                _ => transfer.from.push(offset..next),
             }
-            (offset, address) = (offset + length, address + length);
+            (offset, address) = (next, address.saturating_add(length));
             transfer.to.end = address;
-            transfer.chunks += u64::from(offset == end);
+            transfer.chunks = transfer.chunks.saturating_add((offset == end).into());
             self.0.push(transfer);
             if offset == end {
                 return;
@@ -67,12 +68,13 @@ impl<'a> Transfers<'a> {
     pub(super) async fn run(&self, out: &Output<'_>, spent: Option<fn(&Source)>) -> Result<()> {
         let mut left: HashMap<&str, AtomicUsize> = HashMap::new();
         for source in self.0.iter().filter_map(|transfer| spent.and(transfer.place.source())) {
-            *left.entry(&source.location).or_default().get_mut() += 1;
+            left.entry(&source.location).or_default().fetch_add(1, Ordering::Relaxed);
         }
         let run = async |transfer: &Transfer<'_>| {
             transfer.run(out).await?;
             if let Some((spent, source)) = spent.zip(transfer.place.source())
-                && left[source.location.as_str()].fetch_sub(1, Ordering::AcqRel) == 1
+                && let Some(left) = left.get(source.location.as_str())
+                && left.fetch_sub(1, Ordering::AcqRel) == 1
             {
                 spent(source);
             }
@@ -83,9 +85,13 @@ impl<'a> Transfers<'a> {
     }
 }
 
+fn length(range: &Range<u64>) -> u64 {
+    range.end.saturating_sub(range.start)
+}
+
 impl Transfer<'_> {
     fn room(&self) -> u64 {
-        if self.from.len() < MOST_RANGES { MOST_BYTES - (self.to.end - self.to.start) } else { 0 }
+        if self.from.len() < MOST_RANGES { MOST_BYTES.saturating_sub(length(&self.to)) } else { 0 }
     }
 
     async fn run(&self, out: &Output<'_>) -> Result<()> {
@@ -101,11 +107,8 @@ impl Transfer<'_> {
     }
 
     async fn copy(&self, supply: &dyn Supply, location: &str, out: &Output<'_>) -> Result<()> {
-        let fetches: Vec<_> = self
-            .from
-            .iter()
-            .map(|range| fetch(supply, range.start, range.end - range.start))
-            .collect();
+        let fetches: Vec<_> =
+            self.from.iter().map(|range| fetch(supply, range.start, length(range))).collect();
         let parts = try_join_all(fetches).await.in_object(self.path);
         let parts = if location.is_empty() { parts } else { parts.in_file(location) }?;
         out.stream_at(self.to.start, |out| parts.iter().try_for_each(|part| out.write_all(part)))

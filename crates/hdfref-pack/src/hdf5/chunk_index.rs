@@ -30,7 +30,7 @@ impl ChunkIndex {
     pub(crate) fn size(&self, chunks: u64) -> u64 {
         let above = |nodes: &u64| (*nodes > 1).then(|| nodes.div_ceil(CHILDREN as u64));
         let nodes: u64 = std::iter::successors(Some(chunks.div_ceil(CHILDREN as u64)), above).sum();
-        nodes * self.node_size() as u64
+        nodes.saturating_mul(self.node_size() as u64)
     }
 
     /// Writes the tree of the sorted `chunks` from the leaves up, and gives its root.
@@ -82,7 +82,7 @@ impl ChunkIndex {
         let corner = position
             .iter()
             .zip(&self.chunk_shape)
-            .map(|(at, chunk)| chunk.saturating_mul(at + past));
+            .map(|(at, chunk)| chunk.saturating_mul(at.saturating_add(past)));
         out.u32(entry.length).u32(0).each(corner, Fields::u64).u64(past * self.element_size as u64)
     }
 }

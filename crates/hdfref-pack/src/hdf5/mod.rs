@@ -2,6 +2,15 @@
 //!
 //! Addresses and lengths have 8 bytes. No structure's size depends on an address in it.
 
+#![cfg_attr(
+    not(test),
+    expect(
+        clippy::arithmetic_side_effects,
+        clippy::indexing_slicing,
+        reason = "they count and index their own buffers, and numbers from inputs saturate"
+    )
+)]
+
 mod btree2;
 pub(crate) mod chunk_index;
 pub(crate) mod datatype;

@@ -90,6 +90,10 @@ impl<'a> Schema<'a> {
         Ok(schema)
     }
 
+    pub(crate) fn path_of(&self, variable: &Variable<'_>) -> String {
+        self.groups[variable.group].source.path_of(&variable.array.name)
+    }
+
     /// A group that is skipped takes all below it along.
     fn add_groups(&mut self, dataset: &'a Dataset, file: &str) -> Result<()> {
         let mut by_path: HashMap<&str, usize> = HashMap::new();

@@ -113,8 +113,9 @@ impl Schema<'_> {
         };
         let index = self.types.iter().position(fits).unwrap_or_else(|| {
             let name = format!("{user}_t");
+            let index = self.types.len();
             self.types.push(NamedType { group, name, dtype: dtype.clone(), is_made_up: true });
-            self.types.len() - 1
+            index
         });
         let above: Vec<usize> = self.scope(self.types[index].group).collect();
         let shared = self.scope(group).find(|group| above.contains(group)).unwrap_or(0);
