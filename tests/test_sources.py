@@ -67,6 +67,13 @@ def test_append_knows_a_file_under_any_name(hdfref, load_refs, tmp_path, ending)
         xr.testing.assert_identical(load_refs(refs), joined(days))
 
 
+def test_a_link_to_an_input_is_the_same_file(hdfref, tmp_path):
+    days = [write_day(tmp_path / f"in/{day}.nc", day) for day in (1, 2)]
+    (tmp_path / "in/latest.nc").symlink_to(days[1])
+    run = ["--concat", "time", "--order-by", "name", "-o", tmp_path / "all.json"]
+    assert "same file" in hdfref.fails("combine", tmp_path / "in", *run)
+
+
 @pytest.mark.parametrize("fate", ["changed", "deleted"])
 def test_append_checks_the_files_that_it_is_not_given(hdfref, tmp_path, fate):
     days = [write_day(tmp_path / f"{day}.nc", day) for day in (1, 2, 3)]

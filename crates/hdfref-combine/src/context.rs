@@ -13,6 +13,7 @@ use crate::options::{LabelSource, Options, OrderBy};
 use crate::pattern;
 use crate::report::Report;
 use crate::table::{Part, Variable};
+use crate::traces::Traces;
 use crate::words::and_more;
 
 /// Reads in flight at once, so that remote inputs share their round trips.
@@ -98,11 +99,18 @@ impl<'a> Context<'a> {
 
     /// A region of one input's array. An error names where it lies.
     pub(crate) async fn read(&self, part: &Part, selection: &[Span]) -> Result<Values> {
+        self.traces(part).inspect(|traces| traces.consult(&part.array));
         read(self.job, &part.array, selection).await.in_file(&self.inputs[part.input].name)
     }
 
     pub(crate) async fn read_whole(&self, part: &Part) -> Result<Values> {
-        self.read(part, &Span::all(&part.array.shape)).await
+        let values = self.read(part, &Span::all(&part.array.shape)).await?;
+        self.traces(part).inspect(|traces| traces.learn(&part.array, &values));
+        Ok(values)
+    }
+
+    pub(crate) fn traces(&self, part: &Part) -> Option<&Traces> {
+        self.inputs[part.input].traces.as_deref()
     }
 
     /// All the values of each of `parts`, which are meant to be small.

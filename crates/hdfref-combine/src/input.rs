@@ -6,6 +6,7 @@ use hdfref_io::location;
 use hdfref_model::{Dataset, Source};
 
 use crate::pattern;
+use crate::traces::Traces;
 
 /// One file or reference set.
 #[derive(Clone, Debug)]
@@ -16,12 +17,14 @@ pub struct Input {
     pub dataset: Dataset,
     /// More of its file, where labels are sought that `dataset` lacks.
     pub outside: Option<Box<Dataset>>,
+    /// Where to note what is looked at in it.
+    pub traces: Option<Arc<Traces>>,
 }
 
 impl Input {
     /// The input called `name`.
     pub fn new(name: String, dataset: Dataset) -> Self {
-        Self { name, dataset, outside: None }
+        Self { name, dataset, outside: None, traces: None }
     }
 }
 
@@ -30,6 +33,7 @@ pub(crate) struct Origin {
     pub(crate) name: String,
     pub(crate) sources: Vec<Arc<Source>>,
     pub(crate) outside: Option<Box<Dataset>>,
+    pub(crate) traces: Option<Arc<Traces>>,
     /// The best and the worst rank of its files among the patterns to prefer.
     pub(crate) preference: [usize; 2],
 }
@@ -43,7 +47,13 @@ impl Origin {
         };
         let ranks = || sources.iter().map(|source| rank(&source.location).min(rank(&name)));
         let preference = [ranks().min(), ranks().max()].map(|it| it.unwrap_or_else(|| rank(&name)));
-        Self { name, sources, outside: input.outside.take(), preference }
+        Self {
+            name,
+            sources,
+            outside: input.outside.take(),
+            traces: input.traces.take(),
+            preference,
+        }
     }
 
     /// Whether it is an earlier combination of several files.

@@ -19,6 +19,7 @@ mod report;
 mod run;
 mod stages;
 mod table;
+mod traces;
 mod values;
 mod words;
 
@@ -29,6 +30,7 @@ pub use combined::{Combined, JoinedDimension};
 pub use input::Input;
 pub use options::{Label, LabelSource, Missing, Options, OrderBy, Overlap, Unlabelled};
 pub use run::Run;
+pub use traces::{Traces, Trail};
 
 /// Checks that `inputs` fit together and arranges their pieces. Notes go to the job's monitor.
 ///

@@ -43,9 +43,7 @@ impl Store for Following<'_> {
 
 /// A digest of where the file at `location` really lies, whatever links lead to it.
 pub fn place_digest(location: &str) -> u64 {
-    let real =
-        (!location::is_remote(location)).then(|| std::fs::canonicalize(location).ok()).flatten();
-    XxHash3_64::oneshot(real.as_ref().and_then(|path| path.to_str()).unwrap_or(location).as_bytes())
+    XxHash3_64::oneshot(location::real(location).as_bytes())
 }
 
 /// `location` under the first of `prefixes` that applies.

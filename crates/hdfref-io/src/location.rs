@@ -81,6 +81,13 @@ pub fn file_name(location: &str) -> &str {
     path.rsplit(separators).next().unwrap_or(path)
 }
 
+/// Where the file at `location` really lies, whatever symbolic links lead to it.
+pub fn real(location: &str) -> String {
+    let path = (!is_remote(location)).then(|| std::fs::canonicalize(location).ok()).flatten();
+    path.and_then(|path| path.into_os_string().into_string().ok())
+        .unwrap_or_else(|| location.into())
+}
+
 /// A path or `file://` URL as an absolute path. Other URLs come back as they are.
 pub fn absolute(text: &str) -> Result<String> {
     if is_remote(text) {

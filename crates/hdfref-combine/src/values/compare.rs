@@ -1,5 +1,7 @@
 //! Checks that inputs which hold the same part of a variable hold the same values there.
 
+use std::collections::HashSet;
+
 use hdfref_core::{Locate, Result, fetch};
 use hdfref_model::{Array, Piece, Place, Scalar, Span, Values, grid};
 
@@ -40,11 +42,35 @@ pub(crate) async fn differences(
     mut rivals: Vec<Region<'_>>,
     clock: Option<Clock>,
 ) -> Result<Vec<Difference>> {
+    for Region { part, .. } in rivals.iter().chain([owner]) {
+        cx.traces(part).inspect(|traces| traces.consult(&part.array));
+    }
     rivals.retain(|rival| !is_identical(owner, rival));
+    // What holds for one of several twins holds for the rest, unless it is a difference to report.
+    let mut met = HashSet::new();
+    let is_known = |rival: &Region<'_>| {
+        let lineage = twins(owner, rival).and_then(|(_, piece)| piece.chunks.lineage);
+        lineage.is_some_and(|it| it.twin != 0 && !met.insert((it.twin, it.cuts)))
+    };
+    let (followers, leaders): (Vec<_>, Vec<_>) = rivals.into_iter().partition(is_known);
+    let mut found = compared(cx, owner, leaders, clock).await?;
+    if !found.is_empty() && !followers.is_empty() {
+        found.extend(compared(cx, owner, followers, clock).await?);
+        found.sort_by_key(|difference| difference.input);
+    }
+    Ok(found)
+}
+
+async fn compared(
+    cx: &Context<'_>,
+    owner: &Region<'_>,
+    mut rivals: Vec<Region<'_>>,
+    clock: Option<Clock>,
+) -> Result<Vec<Difference>> {
     if !rivals.is_empty() {
         rivals = without_same_bytes(cx, owner, rivals).await?;
     }
-    let mut found = Vec::new();
+    let (mut found, mut inexact) = (Vec::new(), HashSet::new());
     let whole = Span::all(&Span::shape(&owner.selection));
     let most = BLOCK_BYTES.checked_div(owner.part.array.dtype.size() as u64).unwrap_or(BLOCK_BYTES);
     for block in Span::split(&whole, most) {
@@ -56,15 +82,31 @@ pub(crate) async fn differences(
             let values = cx.read(rival.part, &rival.shifted(&block)).await?;
             let mismatch =
                 mismatch(cx, clock, (&owner.part.array, &expected), (&rival.part.array, &values));
-            Ok(mismatch.map(|mismatch| mismatch.describe(owner, rival, &block)))
+            Ok((
+                values == expected,
+                mismatch.map(|mismatch| mismatch.describe(owner, rival, &block)),
+            ))
         };
         let comparisons: Vec<_> = rivals.iter().map(compare).collect();
         let outcomes = cx.job.workers.try_join(BLOCKS_IN_FLIGHT, comparisons).await?;
-        let mut same = outcomes.iter().map(Option::is_none);
+        let unequal = rivals.iter().zip(&outcomes).filter(|(_, (is_equal, _))| !is_equal);
+        inexact.extend(unequal.map(|(rival, _)| rival.part.input));
+        let mut same = outcomes.iter().map(|(_, difference)| difference.is_none());
         rivals.retain(|_| same.next().unwrap_or(true));
-        found.extend(outcomes.into_iter().flatten());
+        found.extend(outcomes.into_iter().filter_map(|(_, difference)| difference));
+    }
+    if owner.selection == Span::all(&owner.part.array.shape) {
+        let exact = rivals.iter().filter(|rival| !inexact.contains(&rival.part.input));
+        exact.for_each(|rival| note_twins(cx, owner, rival));
     }
     Ok(found)
+}
+
+/// Notes that the pieces of both hold the very same values.
+fn note_twins(cx: &Context<'_>, a: &Region<'_>, b: &Region<'_>) {
+    if let Some((traces, (x, y))) = cx.traces(a.part).zip(twins(a, b)) {
+        traces.pair(x, y);
+    }
 }
 
 impl<'a> Region<'a> {
@@ -88,9 +130,10 @@ fn twins<'a>(a: &Region<'a>, b: &Region<'a>) -> Option<(&'a Piece, &'a Piece)> {
     alike.then_some((x, y))
 }
 
-/// Whether both have equal values in memory, or point at the very same bytes.
+/// Whether both have equal values in memory, point at the very same bytes, or are known twins.
 fn is_identical(a: &Region<'_>, b: &Region<'_>) -> bool {
     twins(a, b).is_some_and(|(x, y)| match (&x.values, &y.values) {
+        _ if x.chunks.lineage.zip(y.chunks.lineage).is_some_and(|(x, y)| x.is_twin_of(y)) => true,
         (None, None) => x.chunks == y.chunks,
         (x, y) => x == y,
     })
@@ -151,7 +194,8 @@ async fn without_same_bytes<'a>(
     };
     let same = cx.job.workers.try_join(BLOCKS_IN_FLIGHT, (0..pairs.len()).map(compare)).await;
     let mut same = same.in_object(&owner.part.array.name)?.into_iter();
-    rivals.retain(|_| same.next() != Some(true));
+    let equal = rivals.extract_if(.., |_| same.next() == Some(true));
+    equal.for_each(|rival| note_twins(cx, owner, &rival));
     Ok(rivals)
 }
 

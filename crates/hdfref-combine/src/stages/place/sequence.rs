@@ -50,8 +50,11 @@ fn without_twins(scene: Scene<'_>, axis: &Axis, lanes: Cells<'_>, order: &Order)
     let (mut kept, mut seen) = (Vec::new(), BTreeMap::new());
     for (key, input) in order.inputs.iter().cloned() {
         let origin = &cx.inputs[input];
-        let identity =
-            if order.ties_are_duplicates { key } else { Key::Text(origin.location().into()) };
+        let identity = if order.ties_are_duplicates {
+            key
+        } else {
+            Key::Text(hdfref_io::location::real(origin.location()).into())
+        };
         let at =
             *seen.entry((kinds.kind[input], lanes.starts(input), identity)).or_insert(kept.len());
         let Some(twin) = kept.get_mut(at).filter(|_| order.ties_are_duplicates || !axis.is_new)
