@@ -22,6 +22,7 @@ def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
     import buckets
     import growth
     import in_process
+    import rechunk
     import scale
     import whole_runs
 
@@ -33,6 +34,7 @@ def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
         "small-chunks": partial(in_process.small_chunks, folder),
         "cube": partial(in_process.cube, folder),
         "element": partial(in_process.element, folder),
+        "rechunk": partial(rechunk.maps_to_series, folder),
         "tenfold": partial(growth.tenfold, folder),
         "scale": partial(scale.hundred_million_chunks, folder),
     }

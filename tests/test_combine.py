@@ -585,6 +585,7 @@ def test_plain_hdf5_joins_whichever_groups_a_file_has(tmp_path, hdfref, open_zar
     want = {}
     for n, counts in enumerate([{"a": 4, "b": 3}, {"b": 5, "c": 6}, {"a": 2, "c": 3}]):
         with h5py.File(tmp_path / f"{n}.h5", "w") as file:
+            file["header/box"] = want["header/box"] = [1, 2, 3]
             for group, count in counts.items():
                 file[f"{group}/xyz"] = values = np.arange(count * 3).reshape(-1, 3) + 100 * n
                 want.setdefault(f"{group}/xyz", []).extend(values.tolist())

@@ -44,7 +44,7 @@ def shell(hdfref, tmp_path, monkeypatch):
 
 def write_the_readers_files():
     """What the recipes suppose their reader to have."""
-    for folder in ("radar", "granules"):
+    for folder in ("radar", "granules", "runs", "cmip", "sst"):
         os.mkdir(folder)
     for number in (1, 2):
         values = np.full(3, number)
@@ -52,6 +52,14 @@ def write_the_readers_files():
         member.to_netcdf(f"tas_r{number}i1p1.nc")
         scans = {"scan_time": ("scan", 10 * number + np.arange(3)), "v": ("scan", values)}
         xr.Dataset(scans | {"orbit": number}).to_netcdf(f"granules/{number}.nc")
+        days = np.datetime64("2024-01-01", "ns") + np.arange(3).astype("m8[D]") * number
+        run = xr.Dataset({"pr": ("time", values)}, {"time": days + np.timedelta64(number, "D")})
+        run.to_netcdf(f"runs/2024010{number}00.nc")
+        run.assign_attrs(source_id=f"m{number}", experiment_id="x").to_netcdf(f"cmip/{number}.nc")
+        sst = {["analysed_sst", "sst"][number - 1]: ("time", [280.0], {"units": "m"})}
+        xr.Dataset(sst, {"time": [number]}).to_netcdf(f"sst/{number}.nc")
+        with h5py.File(f"rain_2024010{number}.h5", "w") as file:
+            file["rain"], file["height"] = np.full((2, 2), number), np.eye(2)
         with h5py.File(f"radar/{number}.h5", "w") as file:
             file["dataset1/data"] = values
             file.create_group("what").attrs.update(date="20200101", time=f"0{number}0000")

@@ -41,6 +41,20 @@ export interface IndexOptions extends OpenOptions {
   keep?: string | readonly string[];
   /** Leaves out the variables that match. */
   drop?: string | readonly string[];
+  /** Gives variables, dimensions and groups new names, in the inputs that have them. */
+  rename?: Readonly<Record<string, string>>;
+  /** Names the axes of these variables. */
+  dims?: Readonly<Record<string, string | readonly string[]>>;
+  /** Sets the attributes `VAR:NAME`, or `:NAME` of the root, in the types that they had. */
+  setAttr?: Readonly<Record<string, string | number | readonly number[]>>;
+  /** Removes the attributes `VAR:NAME`, or `:NAME` of the root. */
+  dropAttr?: string | readonly string[];
+  /** Makes these variables coordinates. */
+  coord?: string | readonly string[];
+  /** Selects from the result by label or date: `FROM..TO`, both included and either optional. */
+  sel?: Readonly<Record<string, string | number>>;
+  /** Selects from the result by position, with a slice such as `1:-1:2`. */
+  isel?: Readonly<Record<string, string | number>>;
   /** By default 2, unless 3 copies much less. */
   zarr?: 2 | 3;
   /** Inlines arrays of fewer bytes than this, in place of 1 KiB. */
@@ -59,6 +73,10 @@ export interface CombineOptions extends IndexOptions {
   orderBy?: string;
   /** Labels each dimension from `var:PATH`, `attr:PATH`, `name:PATTERN` or `list:A,B,C`. */
   labels?: Readonly<Record<string, string>>;
+  /** Levels of groups that are combined apart, each by a source of labels or by `encoding`. */
+  tree?: string | readonly string[];
+  /** Where inputs overlap, those whose names match an earlier pattern win. */
+  prefer?: string | readonly string[];
   /** Keeps each input's value of these variables. */
   perFile?: string | readonly string[];
   /** Lets floats that are not joined differ by this fraction. */

@@ -1,43 +1,41 @@
 //! Many virtual datasets arranged into one. Internal to hdfref, with no stable API.
 //!
-//! [`combine`] takes the inputs through the line of stages in `stages`, each of which opens with
-//! what it decides and why. The other modules are what several stages share, and know of none.
+//! [`Edits`] correct each input. [`combine`] then takes them through the line of stages in `stages`,
+//! each of which opens with what it decides and why: once, or once for each leaf of a `tree`.
+//! [`Selections`] cut the result. The other modules are what these share, and know of none of them.
 
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
 
+mod arrange;
 mod axes;
 mod blame;
 mod combined;
 mod context;
+mod edits;
 mod ids;
 mod input;
 mod labels;
 mod lists;
+mod nesting;
 mod options;
+mod pair;
 mod pattern;
 mod report;
 mod run;
+mod select;
 mod stages;
 mod table;
 mod traces;
+mod tree;
 mod values;
 mod words;
 
-use hdfref_core::Result;
-use hdfref_io::Job;
-
+pub use arrange::{arrange, combine};
 pub use combined::{Combined, JoinedDimension};
+pub use edits::Edits;
 pub use input::Input;
-pub use options::{Label, LabelSource, Missing, Options, OrderBy, Overlap, Unlabelled};
+pub use options::{Label, LabelSource, Missing, Options, OrderBy, Overlap, TreeLevel, Unlabelled};
+pub use pair::Pair;
 pub use run::Run;
+pub use select::Selections;
 pub use traces::{Traces, Trail};
-
-/// Checks that `inputs` fit together and arranges their pieces. Notes go to the job's monitor.
-///
-/// # Errors
-/// If an option cannot apply, if a value that places or must match cannot be read, or with all
-/// conflicts at once. Each problem of a conflict has as its file the name of one input that is at
-/// odds with a clear majority, or no file if there is no such majority.
-pub async fn combine(job: Job<'_>, inputs: Vec<Input>, options: &Options) -> Result<Combined> {
-    stages::run(job, inputs, options).await
-}

@@ -29,6 +29,9 @@ pub struct Options {
     #[cfg_attr(feature = "clap", arg(long = "label", value_name = "DIM=SOURCE"))]
     #[serde(rename = "label")]
     pub labels: Vec<Label>,
+    /// Combine apart the inputs of each label from this source, or each run of one `encoding`, as groups; repeat it for levels
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SOURCE"))]
+    pub tree: Vec<TreeLevel>,
     /// Keep each input's value of a variable that is not joined
     #[cfg_attr(feature = "clap", arg(long, value_name = "VAR"))]
     pub per_file: Vec<String>,
@@ -179,6 +182,41 @@ impl From<LabelSource> for String {
             LabelSource::Attribute(path) => format!("attr:{path}"),
             LabelSource::Name(pattern) => format!("name:{pattern}"),
             LabelSource::List(items) => format!("list:{}", items.join(",")),
+        }
+    }
+}
+
+/// What sorts inputs into the groups of one level of a tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum TreeLevel {
+    /// `encoding`: a group for each run of inputs that combines without a copy.
+    Encoding,
+    /// A group for each label.
+    Label(LabelSource),
+}
+
+impl FromStr for TreeLevel {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text == "encoding" { Ok(Self::Encoding) } else { text.parse().map(Self::Label) }
+    }
+}
+
+impl TryFrom<String> for TreeLevel {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<TreeLevel> for String {
+    fn from(level: TreeLevel) -> Self {
+        match level {
+            TreeLevel::Encoding => "encoding".into(),
+            TreeLevel::Label(source) => source.into(),
         }
     }
 }

@@ -5,8 +5,8 @@
 mod common;
 
 use common::*;
-use hdfref_combine::{Input, Options, Overlap};
-use hdfref_model::{Dataset, Number, Span, Values, grid};
+use hdfref_combine::{Edits, Input, Options, Overlap, Pair, Selections, arrange};
+use hdfref_model::{Dataset, Number, Scalar, Span, Values, grid};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -82,6 +82,46 @@ fn in_order(dataset: &Dataset) -> Values {
     values(dataset, "v").transposed(&axes).unwrap()
 }
 
+/// Gives a tile, by chance, the wrong names and attributes that the edits correct.
+fn spoil(dataset: &mut Dataset, random: &mut impl FnMut(usize) -> usize) {
+    let root = &mut dataset.groups[0];
+    for name in ["units", "standard_name"] {
+        root.arrays[0].attributes.set(name, Values::text(["K", "m"][random(2)]));
+    }
+    for (old, new) in [("v", "old"), ("z", "level")].into_iter().filter(|_| random(2) == 0) {
+        let of_arrays =
+            root.arrays.iter_mut().flat_map(|it| it.dimensions.iter_mut().chain([&mut it.name]));
+        let names = of_arrays.chain(root.dimensions.iter_mut().map(|it| &mut it.name));
+        names.filter(|name| *name == old).for_each(|name| *name = new.into());
+    }
+}
+
+/// One day in a type, sign, packing, fill and valid range of its own, and the values that it means.
+fn encoded(day: u8, random: &mut impl FnMut(usize) -> usize) -> (Input, Vec<Option<f64>>) {
+    let big = Number::I32.with_order(hdfref_model::ByteOrder::Big);
+    let number = [Number::U8, Number::I32, big, Number::F32, Number::F64][random(5)];
+    let stored = [0.0, 1.0, 2.0, 3.0].map(|_| random(6) as f64);
+    let mut v = vector("v", "time", number, &stored);
+    let mut state = |name: &str, number: Number, choices: &[f64]| {
+        let value = choices.get(random(2 * choices.len())).copied();
+        value.inspect(|value| v.attributes.set(name, numbers(number, &[*value])))
+    };
+    let masks = ["_FillValue", "missing_value"].map(|name| state(name, number, &[0.0, 3.0]));
+    let (low, high) =
+        (state("valid_min", number, &[1.0, 2.0]), state("valid_max", number, &[3.0, 4.0]));
+    let factor = state("scale_factor", Number::F64, &[0.5, 2.0]).unwrap_or(1.0);
+    if number == Number::I32 && random(2) == 0 {
+        v.attributes.set("_Unsigned", Values::text("true"));
+    }
+    let is_valid = |it: &f64| {
+        !masks.contains(&Some(*it)) && low <= Some(*it) && high.is_none_or(|high| *it <= high)
+    };
+    let meant = stored.map(|it| Some(it).filter(is_valid).map(|it| it * factor));
+    let units = Values::text(&format!("hours since 2000-01-0{}", day + 1));
+    let time = with(vector("time", "time", Number::I32, &[0.0, 1.0, 2.0, 3.0]), "units", units);
+    (file(&format!("{day}.nc"), vec![v, time]), meant.into())
+}
+
 fn source(seeds: &[Index]) -> impl FnMut(usize) -> usize {
     let mut seeds = seeds.iter().cycle();
     move |below| seeds.next().unwrap().index(below)
@@ -138,6 +178,55 @@ proptest! {
             let copy = values(&dataset, &format!("{name}_copy"));
             prop_assert!(values(&dataset, name).same_as(&labels(cut)) && copy.same_as(&labels(cut)));
         }
+    }
+
+    #[test]
+    fn edited_tiles_give_any_selection_of_the_original(cuts in prop::collection::vec(cut(), 1..4), seeds in seeds()) {
+        let random = &mut source(&seeds);
+        let whole = ramp(&cuts.iter().map(|cut| cut.length).collect::<Vec<_>>());
+        let mut inputs = tiles(&whole, &cuts, &mut *random);
+        inputs.iter_mut().for_each(|input| spoil(&mut input.dataset, random));
+        let pair = |key: &str, value: &str| Pair(key.into(), value.into());
+        let edits = Edits {
+            rename: &[pair("old", "v"), pair("level", "z")],
+            set_attr: &[pair("v:units", "K")],
+            drop_attr: &["v:standard_*".into()],
+            ..Edits::default()
+        };
+        edits.apply(&mut inputs, false).unwrap();
+        shuffle(&mut inputs, random);
+
+        let (mut spans, mut sel, mut isel) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, cut) in NAMES.iter().zip(&cuts) {
+            let length = usize::try_from(cut.length).unwrap();
+            let first = random(length);
+            let (last, step) = (first + random(length - first), random(3));
+            let label = |at: usize| labels(cut).scalars().nth(at).unwrap();
+            match step {
+                0 => sel.push(pair(name, &format!("{}..{}", label(first), label(last)))),
+                _ => isel.push(pair(name, &format!("-{}:{}:{step}", length - first, last + 1))),
+            }
+            let step = step.max(1) as u64;
+            spans.push(Span { start: first as u64, count: (last - first) as u64 / step + 1, step });
+        }
+        let (options, selections) = (along(&NAMES[..cuts.len()]), Selections { sel: &sel, isel: &isel });
+        let combined = with_job(async |job| arrange(job, None, inputs, &options, selections).await).unwrap();
+        combined.dataset.arrays().for_each(|(_, array)| array.validate().unwrap());
+        let (found, wanted) = (in_order(&combined.dataset), whole.select(&spans).unwrap());
+        prop_assert!(found.shape == wanted.shape && found.same_as(&wanted));
+        let steps = |runs: &Vec<hdfref_combine::Run>| runs.iter().map(|run| run.target().end).max();
+        prop_assert_eq!(combined.dimensions[0].runs.iter().filter_map(steps).max(), Some(spans[0].count));
+    }
+
+    #[test]
+    fn any_mendable_differences_together_keep_every_value(count in 2..5u8, seeds in seeds()) {
+        let random = &mut source(&seeds);
+        let (inputs, wanted): (Vec<_>, Vec<_>) = (0..count).map(|day| encoded(day, random)).unzip();
+        let dataset = join(inputs, &along(&["time"]));
+        let array = dataset.array("/v").unwrap();
+        let (coding, stored) = (hdfref_cf::Coding::of(array).unwrap(), values(&dataset, "v"));
+        let found = coding.numbers(&stored).map(|it| coding.valid(it).map(Scalar::as_f64));
+        prop_assert_eq!(found.collect::<Vec<_>>(), wanted.concat());
     }
 
     #[test]

@@ -15,6 +15,7 @@ mod cost;
 mod estimate;
 mod grid;
 mod overlay;
+mod rechunk;
 mod references;
 mod skipped;
 mod unsigned;

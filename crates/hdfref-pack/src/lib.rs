@@ -5,6 +5,7 @@
 
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
 
+mod chunks;
 mod data;
 #[cfg_attr(
     not(test),
@@ -22,6 +23,7 @@ use hdfref_io::Job;
 use hdfref_io::sink::FileDraft;
 use hdfref_model::{Dataset, Skipped, Source};
 
+pub use crate::chunks::ChunkLengths;
 use crate::front::Front;
 use crate::output::Output;
 use crate::schema::Schema;
@@ -32,6 +34,8 @@ use crate::storage::Storage;
 pub struct Options {
     /// Whether what NetCDF cannot hold is left out and listed, in place of an error.
     pub skip_unsupported: bool,
+    /// The chunks to write, where they are not to stay as they are.
+    pub chunks: ChunkLengths,
     /// Called with a file as soon as its last chunk is copied, after which it is not read again.
     pub spent: Option<fn(&Source)>,
 }
@@ -63,7 +67,8 @@ pub async fn pack(
     options: &Options,
     out: &dyn FileDraft,
 ) -> Result<Packed> {
-    let schema = Schema::new(job, dataset).await?;
+    options.chunks.check(dataset)?;
+    let schema = Schema::new(job, dataset, &options.chunks).await?;
     if !schema.skipped.is_empty() && !options.skip_unsupported {
         return Err(hdfref_lower::unsupported(&schema.skipped));
     }

@@ -1,11 +1,12 @@
 //! Chooses how one variable is stored, keeping as many of its chunks as every reader can decode.
 
 use hdfref_codec::{Codec, Filter};
-use hdfref_core::{Error, Result};
+use hdfref_core::{Error, Result, Setting, message};
 use hdfref_io::Job;
 use hdfref_lower::{Chunking, Grid, Target};
 use hdfref_model::{Array, DataType, Piece, Values, grid};
 
+use crate::chunks::ChunkLengths;
 use crate::hdf5::chunk_index::ChunkIndex;
 use crate::hdf5::message::LARGEST_MESSAGE;
 
@@ -25,6 +26,8 @@ pub(crate) struct Storage {
     pub(crate) chunking: Chunking,
     /// Whether the cells of the layout lie end to end as one array, with no index.
     pub(crate) is_contiguous: bool,
+    /// Whether all its cells are written anew, in the shape that the user asks for.
+    pub(crate) is_rechunked: bool,
     /// Whether the file states the fill value. Without one, unwritten elements are zeros.
     pub(crate) has_fill: bool,
     /// The decoded bytes of one cell.
@@ -42,8 +45,14 @@ impl Storage {
         array: &Array,
         dtype: &DataType,
         may_grow: bool,
+        lengths: &ChunkLengths,
     ) -> Result<Self> {
-        let chunking = chunking(job, array, dtype).await?;
+        let mut chunking = chunking(job, array, dtype).await?;
+        let wanted = lengths.shape_of(array, &chunking.grid.cell_shape());
+        let is_rechunked = wanted.as_ref().is_some_and(|it| *it != chunking.grid.cell_shape());
+        if let Some(shape) = wanted.as_ref().filter(|_| is_rechunked) {
+            regrid(&mut chunking, array, shape)?;
+        }
         if chunking.cost.filled_cells > MOST_FILLED_CHUNKS {
             let cause = "its files leave a vast part unwritten, and differ in what that holds";
             return Err(Error::unsupported(cause));
@@ -58,8 +67,12 @@ impl Storage {
             })
             .await?;
         let cells = grid::element_count(&chunking.grid.counts())?;
-        let mut reencoded =
-            chunking.cells_to_copy(job, array).await?.iter().map(|it| it.len() as u64).sum();
+        let mut reencoded = match is_rechunked {
+            true => cells,
+            false => {
+                chunking.cells_to_copy(job, array).await?.iter().map(|it| it.len() as u64).sum()
+            }
+        };
         let is_zero = chunking.fill.bytes.iter().all(|byte| *byte == 0);
         let fits = dtype.size() <= LARGEST_MESSAGE;
         let mut has_fill = !is_zero || (fits && (dtype.is_text() || array.mask().is_some()));
@@ -76,6 +89,7 @@ impl Storage {
         }
 
         let is_contiguous = !may_grow
+            && wanted.is_none()
             && chunking.filters.is_empty()
             && array.pieces.iter().all(|piece| piece.grid().iter().all(|chunks| *chunks <= 1))
             && cells.checked_mul(cell_size).is_some()
@@ -88,7 +102,7 @@ impl Storage {
         if !is_contiguous && longest > u32::MAX.into() {
             return Err(Error::unsupported("NetCDF cannot hold a chunk of 4 GiB"));
         }
-        Ok(Self { chunking, is_contiguous, has_fill, cell_size, copied, reencoded })
+        Ok(Self { chunking, is_contiguous, is_rechunked, has_fill, cell_size, copied, reencoded })
     }
 
     pub(crate) fn chunks(&self) -> u64 {
@@ -141,6 +155,21 @@ async fn chunking(job: Job<'_>, array: &Array, dtype: &DataType) -> Result<Chunk
     }
     chunking.filters.iter_mut().for_each(normalise);
     Ok(chunking)
+}
+
+/// Makes `chunking` copy all of `array` into cells of `shape`, filtered as before if that can be.
+fn regrid(chunking: &mut Chunking, array: &Array, shape: &[u64]) -> Result<()> {
+    (chunking.grid, chunking.is_copied) = (Grid::regular(&array.shape, shape), true);
+    if grid::element_count(&chunking.grid.counts())? > MOST_FILLED_CHUNKS {
+        let cause = format!("it would have over {MOST_FILLED_CHUNKS} chunks of shape {shape:?}");
+        return Err(
+            Error::invalid(cause).with_remedy(message!["give larger ", Setting::named("chunks")])
+        );
+    }
+    if !chunking.filters.iter().all(Filter::can_encode) {
+        chunking.filters = vec![Filter::new(Codec::Deflate, vec![4])];
+    }
+    Ok(())
 }
 
 /// Whether libhdf5 decodes these without a plug-in, whatever the dataset's type and fill value.

@@ -125,3 +125,19 @@ def test_what_cannot_be_read_is_named(tmp_path):
         file["lost"] = h5py.ExternalLink("absent.h5", "/v")
     with pytest.warns(hdfref.HdfrefWarning, match="/lost"):
         xr.open_dataset(tmp_path / "a.h5", engine="hdfref")
+
+
+def test_edits_and_selections_take_pythons_values(days, oracle):
+    whole = oracle(days)
+    period = slice(whole.time.values[1], whole.indexes["time"][2])
+    got = xr.load_dataset(
+        days[0].parent,
+        engine="hdfref",
+        rename={"tas": "t2m"},
+        set_attr={"t2m:version": "2", "t2m:gains": [0.5, 2]},
+        sel={"time": period},
+        isel={"lon": slice(None, None, -5)},
+    )
+    want = whole.rename(tas="t2m").sel(time=period).isel(lon=slice(None, None, -5))
+    xr.testing.assert_equal(got, want)
+    assert (got.t2m.version, list(got.t2m.gains)) == ("2", [0.5, 2.0])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import xarray as xr
 import zarr
-from hdfref.kerchunk import MultiZarrToZarr, SingleHdf5ToZarr
+from hdfref.kerchunk import MultiZarrToZarr, SingleHdf5ToZarr, drop
 from xarray.testing import assert_equal, assert_identical
 
 
@@ -118,11 +118,26 @@ def test_other_protocols_go_through_fsspec(days, oracle, stock):
 
 
 def test_what_is_not_honoured_is_an_error(days):
-    with pytest.raises(TypeError, match="preprocess"):
-        MultiZarrToZarr([], concat_dims="time", preprocess=dict)
+    with pytest.raises(TypeError, match="coo_dtypes"):
+        MultiZarrToZarr([], concat_dims="time", coo_dtypes={})
     with pytest.raises(hdfref.ArgumentError, match="vlen_encode"):
         SingleHdf5ToZarr(days[0], vlen_encode="null")
     with pytest.raises(hdfref.ArgumentError, match="use_ssl"):
         SingleHdf5ToZarr(days[0], storage_options={"use_ssl": False})
     with pytest.raises(hdfref.ArgumentError, match="remote_protocol"):
         MultiZarrToZarr(singles(days), concat_dims="time", remote_protocol="s3").translate()
+
+
+def test_preprocess_and_postprocess_see_the_references(days, oracle, stock):
+    def preprocess(refs):
+        return {key.replace("tas/", "t2m/"): it for key, it in drop("lon")(refs).items()}
+
+    def postprocess(refs):
+        return refs | {".zattrs": json.dumps(json.loads(refs[".zattrs"]) | {"by": "me"}).encode()}
+
+    combined = MultiZarrToZarr(
+        singles(days), concat_dims="time", preprocess=preprocess, postprocess=postprocess
+    )
+    got = stock(combined.translate())
+    assert_equal(got, oracle(days).drop_vars("lon").rename(tas="t2m"))
+    assert got.attrs["by"] == "me"

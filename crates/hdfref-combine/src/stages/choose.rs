@@ -10,7 +10,7 @@ use hdfref_core::{Error, ErrorKind, Result, Setting, message};
 use crate::context::Context;
 use crate::options::OrderBy;
 use crate::pattern;
-use crate::table::{FILE, Part, Table, Variable};
+use crate::table::{FILE, MADE_UP, Part, Table, Variable};
 use crate::values::keys::{self, Key};
 use crate::values::tolerance::{Tolerance, smallest_step};
 use crate::words::list;
@@ -23,13 +23,40 @@ pub(super) struct Chosen {
     pub(super) are_named: bool,
 }
 
-pub(super) async fn run(cx: &Context<'_>, table: Table) -> Result<Chosen> {
+pub(super) async fn run(cx: &Context<'_>, mut table: Table) -> Result<Chosen> {
     let labelled = cx.options.labels.iter().map(|label| &label.dimension);
     let named = once_each(cx.options.concat.iter().chain(labelled).cloned().collect());
     check_options(cx, &table, &named)?;
     let are_named = !named.is_empty();
     let joined = if are_named { named } else { detect(cx, &table).await? };
+    for name in joined.iter().filter(|name| !are_named && name.starts_with(MADE_UP)) {
+        rename_where_alike(&mut table, name);
+    }
     Ok(Chosen { table, joined, are_named })
+}
+
+/// Groups share a made-up `name` by chance. Where its lengths do not differ, it is not joined.
+fn rename_where_alike(table: &mut Table, name: &str) {
+    let mut lengths = table.scopes.map(|_| HashSet::new());
+    for variable in table.variables.iter() {
+        let own = variable.parts.iter().filter_map(|part| part.length(name));
+        lengths[table.definer(variable.scope, name)].extend(own);
+    }
+    let mut spare = (0..u64::MAX).map(|number| format!("{MADE_UP}{number}"));
+    let free = spare.find(|other| !table.scopes.iter().any(|scope| scope.defines(other)));
+    let Some(free) = free.filter(|_| lengths.iter().any(|own| own.len() > 1)) else { return };
+    let rename = |own: &mut String| {
+        if own == name {
+            own.clone_from(&free)
+        }
+    };
+    let is_alike = table.variables.map(|it| lengths[table.definer(it.scope, name)].len() == 1);
+    for (variable, _) in table.variables.iter_mut().zip(is_alike).filter(|(_, is)| *is) {
+        variable.parts.iter_mut().flat_map(|part| &mut part.array.dimensions).for_each(rename);
+    }
+    for (scope, _) in table.scopes.iter_mut().zip(lengths).filter(|(_, own)| own.len() == 1) {
+        scope.dimensions.iter_mut().for_each(|dimension| rename(&mut dimension.name));
+    }
 }
 
 fn once_each(mut names: Vec<String>) -> Vec<String> {

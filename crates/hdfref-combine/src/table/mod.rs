@@ -15,6 +15,8 @@ use crate::ids::{ById, InputId, ScopeId, VariableId};
 
 /// The dimension, and its coordinate, along which values are kept for each file.
 pub(crate) const FILE: &str = "file";
+/// How the names begin that the dimensions of plain HDF5 are given.
+pub(crate) const MADE_UP: &str = "phony_dim_";
 
 #[derive(Default)]
 pub(crate) struct Table {

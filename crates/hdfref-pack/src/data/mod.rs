@@ -13,6 +13,9 @@ use crate::hdf5::global_heap::GlobalHeap;
 use crate::output::Output;
 use crate::schema::{Schema, Variable};
 
+/// The values that are in memory at once while a variable gets other chunks.
+const RECHUNK_BYTES: u64 = 256 << 20;
+
 /// Writes from `start` on. Gives the address of each variable's index or data, and the file's end.
 pub(crate) async fn write(
     schema: &Schema<'_>,
@@ -102,7 +105,10 @@ impl<'a, 's> Cells<'a, 's> {
         let keep = |Copied { indexes, bytes }| {
             indexes.into_iter().try_for_each(|index| self.write(index, &bytes))
         };
-        storage.chunking.copy(job, array, keep).await
+        match storage.is_rechunked {
+            true => storage.chunking.rechunk(job, array, RECHUNK_BYTES, keep).await,
+            false => storage.chunking.copy(job, array, keep).await,
+        }
     }
 
     /// Strings and sequences go into heap collections, next to the cell that points at them.

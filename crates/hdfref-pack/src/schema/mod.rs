@@ -16,6 +16,7 @@ use hdfref_model::{self as model, Array, Attribute, DataType, Dataset, Skipped};
 use self::attributes::Owner;
 pub(crate) use self::dimensions::Dimension;
 use self::types::NamedType;
+use crate::chunks::ChunkLengths;
 use crate::hdf5::MOST_AXES;
 use crate::storage::Storage;
 
@@ -34,6 +35,7 @@ pub(crate) struct Schema<'a> {
     pub(crate) types: Vec<NamedType>,
     pub(crate) variables: Vec<Variable<'a>>,
     pub(crate) skipped: Vec<Skipped>,
+    chunks: ChunkLengths,
 }
 
 pub(crate) struct Group<'a> {
@@ -60,8 +62,13 @@ pub(crate) struct Variable<'a> {
 }
 
 impl<'a> Schema<'a> {
-    pub(crate) async fn new(job: Job<'_>, dataset: &'a Dataset) -> Result<Self> {
-        let mut schema = Self { skipped: dataset.skipped.clone(), ..Self::default() };
+    pub(crate) async fn new(
+        job: Job<'_>,
+        dataset: &'a Dataset,
+        chunks: &ChunkLengths,
+    ) -> Result<Self> {
+        let mut schema =
+            Self { skipped: dataset.skipped.clone(), chunks: chunks.clone(), ..Self::default() };
         let file = dataset.inputs.first().map_or("", |source| &source.location);
         schema.add_groups(dataset, file)?;
         let sources: Vec<&model::Group> = schema.groups.iter().map(|group| group.source).collect();
@@ -140,7 +147,7 @@ impl<'a> Schema<'a> {
             let known = self.find_dimension(group, name, length);
             known.map_or(length == 0, |dimension| self.dimensions[dimension].is_unlimited)
         });
-        let storage = Storage::choose(job, &array, &dtype, may_grow).await?;
+        let storage = Storage::choose(job, &array, &dtype, may_grow, &self.chunks).await?;
 
         let path = self.groups[group].source.path_of(&array.name);
         if dtype != array.dtype {

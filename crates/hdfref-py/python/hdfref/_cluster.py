@@ -17,8 +17,22 @@ BATCHES_FOR_EACH_THREAD = 4
 FAN_IN = 8
 
 # These need each file by itself, or all files at once, and so leave the joining to the last step.
-NEED_ALL_FILES = ("order_by", "label", "per_file", "overlap", "missing", "unlabelled", "tolerance")
-SELECTION = ("keep", "drop")
+NEED_ALL_FILES = (
+    "order_by",
+    "label",
+    "per_file",
+    "overlap",
+    "missing",
+    "unlabelled",
+    "tolerance",
+    "prefer",
+    "tree",
+    "rename",
+    "dims",
+    "set_attr",
+    "drop_attr",
+    "coord",
+)
 
 
 class Branch(NamedTuple):
@@ -31,8 +45,8 @@ def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> Refer
     merges_early = len(concat) == 1 and all(
         options.get(name) in (None, "error") for name in NEED_ALL_FILES
     )
-    # A pattern need not match in every batch, so variables are selected in the last step too.
-    early = {name: value for name, value in options.items() if name not in SELECTION}
+    # A pattern need not match in every batch, so edits and selections wait for the last step.
+    early = {name: value for name, value in options.items() if name not in _options.SHAPING}
     early["concat"] = concat
     files = _expanded(inputs, options)
     batches = BATCHES_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))

@@ -108,7 +108,8 @@ def _reference_set(given: Any, options: Mapping[str, Any]) -> tuple[ReferenceSet
     ungrouped = {**options, "group": None}
     if options.keys() & _options.COMBINE or _is_many(given):
         inputs = _references.listed(given)
-        if any(isinstance(it, ReferenceSet) for it in inputs):
+        # The groups of a tree are those of the result.
+        if options.get("tree") or any(isinstance(it, ReferenceSet) for it in inputs):
             return _references.join(inputs, ungrouped), top
         # The other groups need not fit together.
         return _references.join(inputs, options), "/"
@@ -122,7 +123,7 @@ def _reference_set(given: Any, options: Mapping[str, Any]) -> tuple[ReferenceSet
 def _index_for_reading(given: Any, options: Mapping[str, Any], top: str) -> ReferenceSet:
     """One file, of which only the group at `top` is needed. Holes read as in libhdf5."""
     options = {"missing": "fill", **options}
-    if top != "/" and not options.get("keep") and not options.get("drop"):
+    if top != "/" and not any(options.get(name) for name in _options.SHAPING):
         # If there is no such group, the whole index shows that.
         with contextlib.suppress(_errors.ArgumentError):
             return _references.index_one(given, None, {**options, "keep": top})

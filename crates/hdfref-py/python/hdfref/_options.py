@@ -48,6 +48,13 @@ class IndexOptions(ReadOptions, total=False):
     keep: Names | None
     drop: Names | None
     cache: Path | None
+    rename: Mapping[str, str] | None
+    dims: Mapping[str, Names] | None
+    set_attr: Mapping[str, Any] | None
+    drop_attr: Names | None
+    coord: Names | None
+    sel: Mapping[str, Any] | None
+    isel: Mapping[str, slice | int | str] | None
     missing: Literal["error", "fill", "drop"] | None
 
 
@@ -55,6 +62,7 @@ class CombineOptions(IndexOptions, total=False):
     concat: Names | None
     order_by: str | None
     label: Mapping[str, str | Iterable[Any]] | None
+    tree: Names | None
     per_file: Names | None
     tolerance: float | None
     assume_same: Names | None
@@ -75,6 +83,7 @@ class WriteOptions(TableOptions, total=False):
 
 
 class PackOptions(TypedDict, total=False):
+    chunks: Mapping[str, int] | None
     skip_unsupported: bool
 
 
@@ -82,6 +91,10 @@ class PackOptions(TypedDict, total=False):
 ACCESS = frozenset(ReadOptions.__annotations__)
 INDEX = frozenset(IndexOptions.__annotations__) - ACCESS | {"drop_variables"}
 COMBINE = frozenset(CombineOptions.__annotations__) - ACCESS - INDEX | {"missing"}
+# Those that apply once, to all inputs together, however many steps it takes to index them.
+SHAPING = frozenset(
+    {"keep", "drop", "rename", "dims", "set_attr", "drop_attr", "coord", "sel", "isel"}
+)
 WRITE = frozenset(WriteOptions.__annotations__)
 PACK = frozenset(PackOptions.__annotations__)
 
@@ -104,6 +117,29 @@ def _labels(given: Mapping[str, Any] | None) -> list[tuple[str, str]]:
     ]
 
 
+def _range(given: Any) -> str:
+    """A label or a slice of labels, as `sel` takes it."""
+    if not isinstance(given, slice):
+        return given.isoformat() if hasattr(given, "isoformat") else str(given)
+    if given.step is not None:
+        raise ValueError("a slice of labels has no step; isel takes one")
+    return "..".join("" if end is None else _range(end) for end in (given.start, given.stop))
+
+
+def _slice(given: Any) -> str:
+    parts = (given.start, given.stop, given.step) if isinstance(given, slice) else [given]
+    return ":".join("" if part is None else str(part) for part in parts)
+
+
+def _attribute(given: Any) -> Any:
+    """Quotes keep text from being read as a number."""
+    return f'"{given}"' if isinstance(given, str) else _plain(given)
+
+
+def _each(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda given: [(name, convert(value)) for name, value in dict(given).items()]
+
+
 def _plain(given: Any) -> Any:
     """`given` in the types that JSON has. A mapping becomes pairs, which keep their order."""
     if isinstance(given, os.PathLike):
@@ -118,7 +154,13 @@ def _plain(given: Any) -> Any:
 
 
 # What only this process can make plain.
-_CONVERSIONS: dict[str, Callable[[Any], Any]] = {"label": _labels, "cache": os.path.abspath}
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "label": _labels,
+    "sel": _each(_range),
+    "isel": _each(_slice),
+    "set_attr": _each(_attribute),
+    "cache": os.path.abspath,
+}
 
 
 def check(options: Mapping[str, Any], known: Iterable[str]) -> None:

@@ -251,7 +251,7 @@ def _resolved(
     """What reaches all the inputs, and each of them as the extension takes it."""
     if options.get("group") and any(isinstance(it, ReferenceSet) for it in inputs):
         raise ArgumentError("group does not apply to a ReferenceSet; pass it to hdfref.index")
-    unselective = {name: options[name] for name in options.keys() - {"keep", "drop"}}
+    unselective = {name: options[name] for name in options.keys() - _options.SHAPING}
     inputs = [index_one(it, None, unselective) if isinstance(it, Mapping) else it for it in inputs]
     access = Access(options)
     access.inherit(it._access for it in inputs if isinstance(it, ReferenceSet))

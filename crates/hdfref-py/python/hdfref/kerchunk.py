@@ -3,19 +3,27 @@
 An argument that is not honoured is an error.
 """
 
+import base64
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import IO, Any, Self
 
 from hdfref import _errors, _fsspec, _options
 from hdfref._errors import ArgumentError, ConflictError
 from hdfref._references import ReferenceSet, index_all, join, listed
 
-__all__ = ["MultiZarrToZarr", "SingleHdf5ToZarr"]
+__all__ = ["MultiZarrToZarr", "SingleHdf5ToZarr", "drop"]
 
 StorageOptions = Mapping[str, Any] | None
+Process = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def drop(fields: _options.Names) -> Process:
+    """A `preprocess` that removes the keys which begin with any of `fields`."""
+    prefixes = tuple(_options.names(fields))
+    return lambda refs: {key: it for key, it in refs.items() if not key.startswith(prefixes)}
 
 
 class SingleHdf5ToZarr:
@@ -73,11 +81,14 @@ class MultiZarrToZarr:
         remote_protocol: str | None = None,
         remote_options: StorageOptions = None,
         inline_threshold: int = 500,
+        preprocess: Process | None = None,
+        postprocess: Process | None = None,
         **others: Any,
     ) -> None:
         _refuse(others)
         self._paths, self._indicts = listed(path), indicts
         self._selectors = dict.fromkeys(_options.names(concat_dims)) | dict(coo_map or {})
+        self._preprocess, self._postprocess = preprocess, postprocess
         self._identical = _options.names(identical_dims)
         self._target_options, self._remote_options = target_options, remote_options
         self._remote_protocol, self._inline_below = remote_protocol, max(inline_threshold, 0)
@@ -100,6 +111,8 @@ class MultiZarrToZarr:
         options = {"concat": list(self._selectors), "label": labels}
         refs = self._joined([refs for _, refs in inputs], options)
         translated = _translated(refs, {"inline_below": self._inline_below}, filename)
+        if self._postprocess is not None:
+            translated["refs"] = _processed(self._postprocess, translated["refs"])
         if filename is not None:
             import fsspec
 
@@ -118,9 +131,17 @@ class MultiZarrToZarr:
         for name, source in zip(names, self._indicts or names, strict=True):
             options = None if isinstance(source, Mapping) else self._target_options
             refs = _fsspec.reaching(_fsspec.index(source, None, options), self._remote_options)
+            if self._preprocess is not None:
+                refs = self._preprocessed(self._preprocess, refs)
             self._check_protocol(refs)
             inputs.append((None if isinstance(name, Mapping) else os.fspath(name), refs))
         return inputs
+
+    def _preprocessed(self, preprocess: Process, refs: ReferenceSet) -> ReferenceSet:
+        """`refs` after `preprocess`, which sees the keys of Zarr 2 as it does in kerchunk."""
+        whole = refs.to_dict(zarr=2, inline_below=0)
+        whole["refs"] = _processed(preprocess, whole["refs"])
+        return _fsspec.reaching(_fsspec.index(whole, None, None), self._remote_options)
 
     def _check_protocol(self, refs: ReferenceSet) -> None:
         """References are read by the protocol that they spell, so a path must be a local one."""
@@ -179,6 +200,18 @@ class MultiZarrToZarr:
         for note in dict.fromkeys(notes):
             _errors.warn(note)
         return refs
+
+
+def _processed(process: Process, refs: dict[str, Any]) -> dict[str, Any]:
+    result = process(refs)
+    if not isinstance(result, Mapping):
+        raise ArgumentError("preprocess and postprocess must return the references")
+    return {key: _text(it) if isinstance(it, bytes) else it for key, it in result.items()}
+
+
+def _text(content: bytes) -> str:
+    """Bytes as JSON holds them."""
+    return "base64:" + base64.b64encode(content).decode()
 
 
 def _grown(paths: list[str], before: ReferenceSet, after: ReferenceSet) -> list[str]:

@@ -12,6 +12,7 @@ use hdfref_model::Source;
 use super::basis::Basis;
 use super::inputs::{expand, gather};
 use super::set::ReferenceSet;
+use super::shaping;
 use crate::output::Output;
 use crate::{
     CombineOptions, Error, ErrorKind, IndexOptions, OpenOptions, Result, Summary, WriteOptions,
@@ -121,9 +122,11 @@ impl ReferenceSet<'_> {
                 job.note("the set holds every input already");
                 return Ok(self);
             }
-            inputs.insert(0, Input::new(self.name, Arc::unwrap_or_clone(self.dataset)));
-            let joined = Self::combine_in(&environment, job, inputs, options).await?;
-            Ok(Self { version: self.version, basis: self.basis.and(&gathered.basis), ..joined })
+            let held = Input::new(self.name.clone(), Arc::unwrap_or_clone(self.dataset));
+            let joined =
+                shaping::join(&environment, job, Some(held), inputs, (index, options)).await?;
+            let (dataset, basis) = (joined.dataset.into(), self.basis.and(&gathered.basis));
+            Ok(Self { dataset, basis, plan: joined.plan, ..self })
         })
     }
 }

@@ -11,6 +11,7 @@ mod pack;
 mod save;
 mod select;
 mod set;
+mod shaping;
 mod summary;
 mod verify;
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use hdfref_combine::Missing;
+use hdfref_combine::{Edits, Pair, Selections};
 use hdfref_emit::Version;
 use hdfref_io::location;
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,48 @@ pub struct IndexOptions {
     /// What to do where a virtual dataset's source is missing. Combining has the same option
     #[cfg_attr(feature = "clap", arg(skip))]
     pub(crate) missing: Missing,
+    /// Rename a variable, dimension or group, in the inputs that have it
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "OLD=NEW", help_heading = "Edits and selections")
+    )]
+    pub(crate) rename: Vec<Pair>,
+    /// Name the axes of a variable
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "VAR=A,B", help_heading = "Edits and selections")
+    )]
+    pub(crate) dims: Vec<Pair>,
+    /// Set an attribute; without VAR, one of the root
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "[VAR]:NAME=VALUE", help_heading = "Edits and selections")
+    )]
+    pub(crate) set_attr: Vec<Pair>,
+    /// Remove an attribute; without VAR, one of the root
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "[VAR]:NAME", help_heading = "Edits and selections")
+    )]
+    pub(crate) drop_attr: Vec<String>,
+    /// Make a variable a coordinate
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "VAR", help_heading = "Edits and selections")
+    )]
+    pub(crate) coord: Vec<String>,
+    /// Select from the result by label or date; both ends are included, and optional
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "DIM=FROM..TO", help_heading = "Edits and selections")
+    )]
+    pub(crate) sel: Vec<Pair>,
+    /// Select from the result by position, with a slice as in Python
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "DIM=SLICE", help_heading = "Edits and selections")
+    )]
+    pub(crate) isel: Vec<Pair>,
     /// Leave out the variables of these whole names, which need not exist, as xarray does
     #[cfg_attr(feature = "clap", arg(skip))]
     pub(crate) drop_variables: Vec<String>,
@@ -67,6 +110,65 @@ impl IndexOptions {
     pub fn drop(mut self, pattern: &str) -> Self {
         self.drop.push(pattern.into());
         self
+    }
+
+    /// Renames a variable, dimension or group in the inputs that have it, and references to it.
+    ///
+    /// Edits are made to each input, after `keep` and `drop`. One that matches nothing is an error.
+    pub fn rename(mut self, old: &str, new: &str) -> Self {
+        self.rename.push(Pair(old.into(), new.into()));
+        self
+    }
+
+    /// Gives the axes of `variable` these `names`, such as `y,x`.
+    pub fn dims(mut self, variable: &str, names: &str) -> Self {
+        self.dims.push(Pair(variable.into(), names.into()));
+        self
+    }
+
+    /// Sets the `attribute` `VAR:NAME`, or `:NAME` of the root, in the type that it had.
+    pub fn set_attr(mut self, attribute: &str, value: &str) -> Self {
+        self.set_attr.push(Pair(attribute.into(), value.into()));
+        self
+    }
+
+    /// Removes the `attribute` `VAR:NAME`, or `:NAME` of the root.
+    pub fn drop_attr(mut self, attribute: &str) -> Self {
+        self.drop_attr.push(attribute.into());
+        self
+    }
+
+    /// Makes `variable` a coordinate.
+    pub fn coord(mut self, variable: &str) -> Self {
+        self.coord.push(variable.into());
+        self
+    }
+
+    /// Keeps the steps of the result whose labels lie in `range`, such as `2000-01..2000-06`.
+    pub fn sel(mut self, dimension: &str, range: &str) -> Self {
+        self.sel.push(Pair(dimension.into(), range.into()));
+        self
+    }
+
+    /// Keeps the steps of the result that `slice` picks, such as `1:-1:2`.
+    pub fn isel(mut self, dimension: &str, slice: &str) -> Self {
+        self.isel.push(Pair(dimension.into(), slice.into()));
+        self
+    }
+
+    /// The options that take all of each file, unless these do already.
+    pub(crate) fn of_whole_files(&self) -> Option<Self> {
+        let takes_all = self.group.is_none() && self.keep.is_empty() && self.drop.is_empty();
+        (!takes_all).then(|| Self { cache: self.cache.clone(), ..Self::new() }.fill_missing(true))
+    }
+
+    pub(crate) fn edits(&self) -> Edits<'_> {
+        let Self { rename, dims, drop_attr, set_attr, coord, .. } = self;
+        Edits { rename, dims, drop_attr, set_attr, coord }
+    }
+
+    pub(crate) fn selections(&self) -> Selections<'_> {
+        Selections { sel: &self.sel, isel: &self.isel }
     }
 
     /// Saves each file's index in `folder`, and uses it again for as long as the file is unchanged.
@@ -140,6 +242,12 @@ impl CombineOptions {
         self.parsed("label", source, |options, source| {
             options.labels.push(hdfref_combine::Label { dimension, source })
         })
+    }
+
+    /// Adds a level of groups that are combined apart: one for each label from `source`, or with
+    /// `encoding` one for each run of inputs that combines without a copy.
+    pub fn tree(self, source: &str) -> Self {
+        self.parsed("tree", source, |options, level| options.tree.push(level))
     }
 
     /// Keeps each input's value of a `variable` that is not joined.
@@ -341,6 +449,30 @@ impl FromStr for Prefix {
     }
 }
 
+/// A dimension and its length in a chunk, or -1 for the whole axis.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Pair")]
+struct ChunkLength(String, i64);
+
+impl TryFrom<Pair> for ChunkLength {
+    type Error = Error;
+
+    fn try_from(Pair(dimension, length): Pair) -> Result<Self> {
+        match length.trim().parse() {
+            Ok(length @ (-1 | 1..)) => Ok(Self(dimension, length)),
+            _ => Err(Error::invalid(format!("expected a length or -1, not {length:?}"))),
+        }
+    }
+}
+
+impl FromStr for ChunkLength {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        text.parse::<Pair>()?.try_into()
+    }
+}
+
 /// How a set is packed into one NetCDF-4 file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(
@@ -352,6 +484,9 @@ impl FromStr for Prefix {
 #[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct PackOptions {
+    /// Write chunks of these lengths; -1 is the whole axis, and other axes keep theirs
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DIM=N", value_delimiter = ','))]
+    chunks: Vec<ChunkLength>,
     /// Leave out what NetCDF cannot hold, and list it
     #[cfg_attr(feature = "clap", arg(long))]
     skip_unsupported: bool,
@@ -364,6 +499,12 @@ impl PackOptions {
     /// The defaults.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Writes chunks of this `length` along `dimension`, or of the whole axis if it is not positive.
+    pub fn chunks(mut self, dimension: &str, length: i64) -> Self {
+        self.chunks.push(ChunkLength(dimension.into(), if length > 0 { length } else { -1 }));
+        self
     }
 
     /// Leaves out what NetCDF cannot hold, and lists it in the summary, in place of an error.
@@ -380,7 +521,9 @@ impl PackOptions {
     }
 
     pub(super) fn resolved(&self) -> hdfref_pack::Options {
-        hdfref_pack::Options { skip_unsupported: self.skip_unsupported, spent: self.spent }
+        let length = |it: &ChunkLength| (it.0.clone(), u64::try_from(it.1).ok());
+        let chunks = hdfref_pack::ChunkLengths(self.chunks.iter().map(length).collect());
+        hdfref_pack::Options { chunks, skip_unsupported: self.skip_unsupported, spent: self.spent }
     }
 }
 

@@ -11,6 +11,7 @@ use hdfref_model::Dataset;
 
 use super::basis::Basis;
 use super::inputs::{Gathered, expand, gather};
+use super::shaping;
 use crate::environment::Environment;
 use crate::open::text_of;
 use crate::{CombineOptions, Error, IndexOptions, OpenOptions, Result};
@@ -53,10 +54,10 @@ impl<'a> OpenOptions<'a> {
             options.checked()?;
             let Gathered { inputs, basis, .. } =
                 gather(&environment, job, &locations, &index.under(options)).await?;
-            Ok(ReferenceSet {
-                basis,
-                ..ReferenceSet::combine_in(&environment, job, inputs, options).await?
-            })
+            let name = inputs.first().ok_or_else(no_inputs)?.name.clone();
+            let joined = shaping::join(&environment, job, None, inputs, (index, options)).await?;
+            let set = ReferenceSet::from_model(&environment, name, joined.dataset);
+            Ok(ReferenceSet { basis, plan: joined.plan, ..set })
         })
     }
 }
@@ -152,6 +153,7 @@ impl<'a> ReferenceSet<'a> {
     ) -> Result<Self> {
         let Gathered { mut inputs, version, basis } =
             gather(environment, job, &[location.into()], options).await?;
+        shaping::shape_each(environment, job, &mut inputs, options).await?;
         let Input { name, dataset, .. } = inputs.pop().ok_or_else(no_inputs)?;
         Ok(Self { version, basis, ..Self::from_model(environment, name, dataset) })
     }

@@ -1,6 +1,6 @@
 //! Gives the dimensions of plain HDF5 the same made-up names in all inputs.
 //!
-//! Each file numbers its own, through all its groups, and two axes share one wherever they happen
+//! Each file numbers its own, and two axes share one wherever they happen
 //! to be as long. So only positions count: axes are one dimension if no input tells them apart.
 
 use std::cmp::Reverse;
@@ -10,9 +10,7 @@ use hdfref_model::Dimension;
 
 use crate::context::Context;
 use crate::ids::{InputId, PerInput, ScopeId, VariableId};
-use crate::table::{Table, Variable};
-
-const MADE_UP: &str = "phony_dim_";
+use crate::table::{MADE_UP, Table, Variable};
 
 /// The axes that are one dimension.
 struct Class {
@@ -43,15 +41,15 @@ pub(super) fn rename(cx: &Context<'_>, table: &mut Table) {
     classes.sort_by_cached_key(namer);
 
     let mut taken = HashSet::new();
-    let mut spare = (0..u64::MAX).map(|number| format!("{MADE_UP}{number}"));
     let old: Vec<Vec<Dimension>> = table.scopes.iter().map(|it| it.dimensions.clone()).collect();
     table.scopes.iter_mut().for_each(|scope| scope.dimensions.retain(|it| !is_made_up(&it.name)));
     for class in classes {
         let own = namer(&class).and_then(|(_, input)| class.names.get(&input)).cloned();
         let unlimited =
             old.iter().flatten().any(|it| it.unlimited && Some(&it.name) == own.as_ref());
-        let Some(name) = own.into_iter().chain(&mut spare).find(|it| taken.insert(it.clone()))
-        else {
+        let spare = (0..u64::MAX).map(|number| format!("{MADE_UP}{number}"));
+        let is_free = |name: &String| taken.insert((class.scope, name.clone()));
+        let Some(name) = own.into_iter().chain(spare).find(is_free) else {
             return;
         };
         for (variable, position) in class.axes {
