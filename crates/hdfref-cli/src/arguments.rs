@@ -121,7 +121,7 @@ pub(crate) enum Command {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct Saving {
-    /// OUT.json, or the folder OUT.parquet
+    /// OUT.json, the folder OUT.parquet, or the repository OUT.icechunk
     #[arg(short, long, value_name = "OUT", required_unless_present = "dry_run")]
     pub(crate) output: Option<PathBuf>,
     /// Show the plan, and write nothing

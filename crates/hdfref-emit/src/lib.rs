@@ -1,4 +1,5 @@
-//! Virtual datasets as kerchunk references, and back. Internal to hdfref, with no stable API.
+//! Virtual datasets as kerchunk references or Icechunk, and back. Internal to hdfref, with no
+//! stable API.
 //!
 //! Writing takes three steps: [`Plan::new`] decides and refuses, [`Plan::copy`] re-encodes what
 //! cannot be referenced, and a writer such as [`Plan::write_json`] streams the set out.
@@ -10,6 +11,8 @@ mod columns;
 mod contents;
 mod copies;
 mod copying;
+#[cfg(feature = "icechunk")]
+pub mod icechunk;
 pub mod json;
 mod load;
 mod options;
@@ -23,7 +26,7 @@ mod zarr;
 
 pub use columns::Columns;
 pub use load::{Loaded, Origin};
-pub use options::Options;
+pub use options::{CommitOptions, Options};
 pub use plan::{Abilities, Plan};
 pub use prefixes::place_digest;
 pub use zarr::Version;

@@ -28,6 +28,19 @@ pub struct Options {
     pub keeps_signatures: Option<bool>,
     /// How the set was made, to be kept with it.
     pub recipe: Option<serde_json::Value>,
+    /// Where it goes in a repository.
+    pub commit: CommitOptions,
+}
+
+/// The choices that only a repository offers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CommitOptions {
+    /// The branch, unless it is `main`.
+    pub branch: Option<String>,
+    /// The commit's message.
+    pub message: Option<String>,
+    /// The group that becomes the dataset's root, unless that is the repository's.
+    pub into: Option<String>,
 }
 
 impl Default for Options {
@@ -41,6 +54,7 @@ impl Default for Options {
             sidecar_beside: None,
             keeps_signatures: None,
             recipe: None,
+            commit: CommitOptions::default(),
         }
     }
 }

@@ -60,6 +60,11 @@ impl<'a> Plan<'a> {
         self.dataset
     }
 
+    /// What it was made with.
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
     /// About how many bytes have to be copied, apart from small arrays and joined coordinates.
     pub fn copied_bytes(&self) -> u64 {
         self.arrays.iter().fold(0, |all, planned| {

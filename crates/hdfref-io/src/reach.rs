@@ -7,6 +7,8 @@ pub struct Reach {
     pub is_anonymous: bool,
     /// Its service's URL, unless that is the cloud's own.
     pub endpoint: Option<String>,
+    /// Its region, on S3.
+    pub region: Option<String>,
     /// The AWS profile that was asked for.
     pub profile: Option<String>,
     /// Whether its charges are accepted.
@@ -20,6 +22,7 @@ impl From<&crate::BucketOptions> for Reach {
         Self {
             is_anonymous: options.anonymous,
             endpoint: options.endpoint.clone(),
+            region: options.region.clone(),
             profile: options.profile.clone(),
             requester_pays: options.requester_pays,
             account: None,

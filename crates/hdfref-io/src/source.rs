@@ -75,6 +75,7 @@ pub struct Evidence {
     /// The last stamp under which the fingerprint was found to hold.
     confirmed: Mutex<Option<Stamp>>,
     signed_url: Option<String>,
+    not_after: Option<i64>,
 }
 
 /// What a stamp says of whether a file is still a source.
@@ -111,6 +112,9 @@ impl Source {
                 Likeness::Different(format!("its ETag went from {before} to {after}"))
             }
             (_, [Some(_), Some(_)], _) => Likeness::Same,
+            _ if self.not_after().zip(now.modified).is_some_and(|(limit, now)| now > limit) => {
+                Likeness::Different("it was modified after the time that its set allows".into())
+            }
             (.., Some((before, after))) if before == after => Likeness::Same,
             (.., None) if self.fingerprint().is_none() => Likeness::Same,
             _ if lock(&self.evidence.confirmed).as_ref() == Some(now) => Likeness::Same,
@@ -133,6 +137,18 @@ impl Source {
         self.evidence.fingerprint.get_or_init(|| fingerprint);
     }
 
+    /// A time that it was not modified after, where its own is not known.
+    pub fn not_after(&self) -> Option<i64> {
+        self.evidence.not_after
+    }
+
+    /// The same source, which is another once it is modified after `time`.
+    #[must_use]
+    pub fn unmodified_after(mut self, time: i64) -> Self {
+        self.evidence.not_after = Some(time);
+        self
+    }
+
     /// Its URL with the signature that the set which named it had stored.
     pub fn signed_url(&self) -> Option<&str> {
         self.evidence.signed_url.as_deref()
@@ -149,7 +165,8 @@ impl Source {
 impl Clone for Evidence {
     fn clone(&self) -> Self {
         let (fingerprint, signed_url) = (self.fingerprint.clone(), self.signed_url.clone());
-        Self { fingerprint, signed_url, confirmed: lock(&self.confirmed).clone().into() }
+        let confirmed = lock(&self.confirmed).clone().into();
+        Self { fingerprint, signed_url, confirmed, not_after: self.not_after }
     }
 }
 

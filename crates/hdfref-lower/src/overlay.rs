@@ -100,6 +100,38 @@ impl<'l> Overlay<'l> {
         Ok(self.index(start)?..self.index(ends.map(|end| end.saturating_sub(1)))?.saturating_add(1))
     }
 
+    /// Whether each chunk is the cell that has its position.
+    pub fn is_at_origin(&self) -> bool {
+        self.first_cell().is_some_and(|first| first.iter().all(|at| *at == 0))
+    }
+
+    /// A box around the cells under the chunks with these linear `indexes`, of which there are some.
+    pub fn box_under(&self, indexes: &Range<u64>) -> Vec<Range<u64>> {
+        let mut cursor = grid::Cursor::new(&self.grid);
+        let mut first = cursor.seek(indexes.start).to_vec();
+        let end = indexes.end.min(grid::element_count(&self.grid).unwrap_or(u64::MAX));
+        let mut last = cursor.seek(end.saturating_sub(1)).to_vec();
+        let shared = first.iter().zip(&last).take_while(|(first, last)| first == last).count();
+        let later = first.iter_mut().zip(&mut last).zip(&self.grid).skip(shared.saturating_add(1));
+        later.for_each(|((first, last), count)| (*first, *last) = (0, count.saturating_sub(1)));
+        let [first, last] = [first, last].map(|corner| self.cell_ranges(&self.held(&corner)));
+        first.iter().zip(last).map(|(first, last)| first.start..last.end).collect()
+    }
+
+    /// Bounds on the linear indexes of the chunks that overlap a box of `cells`.
+    pub fn chunks_over(&self, cells: &[Range<u64>]) -> Range<u64> {
+        let axes = self.chunking.grid.axes.iter().zip(cells).zip(&self.axes);
+        let chunks = Vec::from_iter(axes.map(|((axis, cells), along)| {
+            let last = axis.span(cells.end.saturating_sub(1));
+            let start = axis.span(cells.start).start.max(along.start);
+            let end = last.at(last.count).min(along.end);
+            let own = |element: u64| element.saturating_sub(along.start).saturating_add(along.skip);
+            let first = own(start).checked_div(along.chunk).unwrap_or(0);
+            if start < end { first..own(end).div_ceil(along.chunk) } else { 0..0 }
+        }));
+        grid::linear_bounds(&chunks, &self.grid).unwrap_or_default()
+    }
+
     /// Visits the cells that the chunks at `entries` of one of the piece's pages are, as they lie.
     ///
     /// # Errors

@@ -50,6 +50,14 @@ pub fn linear_index(position: impl IntoIterator<Item = u64>, grid: &[u64]) -> Op
     })
 }
 
+/// From the linear index of the first position in the box `ranges` to just past that of its last,
+/// if it has any and lies in `grid`.
+pub fn linear_bounds(ranges: &[Range<u64>], grid: &[u64]) -> Option<Range<u64>> {
+    let first = linear_index(ranges.iter().map(|range| range.start), grid)?;
+    let last = linear_index(ranges.iter().map(|range| range.end.wrapping_sub(1)), grid)?;
+    (!ranges.iter().any(Range::is_empty)).then_some(first..last.checked_add(1)?)
+}
+
 /// Writes the position in `grid` that has the linear `index`.
 #[inline]
 pub fn position_of(mut index: u64, grid: &[u64], position: &mut [u64]) {

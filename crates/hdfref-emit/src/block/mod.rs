@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::file::FileRecord;
-#[cfg(feature = "parquet")]
+#[cfg(any(feature = "icechunk", feature = "parquet"))]
 pub(crate) use self::file::Hex;
 pub(crate) use self::node::{Node, TableRecord};
 

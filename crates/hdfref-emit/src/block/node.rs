@@ -101,6 +101,12 @@ impl Node {
         }
     }
 
+    /// What is still true of it once another writer has changed its metadata.
+    #[cfg(feature = "icechunk")]
+    pub(crate) fn bare(self) -> Self {
+        Self { path: self.path, dimensions: self.dimensions, ..Self::default() }
+    }
+
     /// What an array of `dtype` held where nothing was written, if that is recorded.
     pub(crate) fn unwritten(&self, dtype: &DataType) -> Option<Values> {
         fill::parse(self.unwritten.as_ref()?, dtype)

@@ -66,7 +66,7 @@ impl Files {
     }
 
     /// The URL by which the set names one of its listed files.
-    #[cfg(feature = "parquet")]
+    #[cfg(any(feature = "icechunk", feature = "parquet"))]
     pub(crate) fn spelling<'s>(&'s self, source: &'s Source) -> &'s str {
         self.respelled.get(&source.location).unwrap_or(&source.location)
     }
@@ -96,7 +96,8 @@ impl Files {
         Err(Error::new(ErrorKind::PermissionDenied, cause).in_file(&self.set).with_remedy(remedy))
     }
 
-    fn locate(&self, job: Job<'_>, source: Source) -> Result<Arc<Source>> {
+    /// `source`, whose location is as the set spells it, if the set may name it.
+    pub(crate) fn locate(&self, job: Job<'_>, source: Source) -> Result<Arc<Source>> {
         let url = source.location.clone();
         // fsspec does not percent-decode file URLs.
         let location =

@@ -40,7 +40,7 @@ pub(crate) struct Loading {
 
 pub(crate) struct Loader {
     tree: Tree,
-    files: Arc<Files>,
+    pub(crate) files: Arc<Files>,
     pub(crate) arrays: Vec<Loading>,
     skipped: Vec<Skipped>,
     recipe: Option<Value>,
@@ -54,8 +54,17 @@ impl Loader {
         origin: Origin<'_>,
         budget: &Budget,
     ) -> Result<Self> {
-        let Block { inputs, others, nodes, recipe, .. } =
-            block.map(Block::parse).transpose()?.unwrap_or_default();
+        let block = block.map(Block::parse).transpose()?.unwrap_or_default();
+        Self::with_block(job, metadata, block, origin, budget)
+    }
+
+    pub(crate) fn with_block(
+        job: Job<'_>,
+        metadata: Metadata,
+        Block { inputs, others, nodes, recipe, .. }: Block,
+        origin: Origin<'_>,
+        budget: &Budget,
+    ) -> Result<Self> {
         let version = metadata.version().ok_or_else(|| {
             let cause = "this is JSON, but not a reference set: it has no Zarr metadata";
             Error::new(ErrorKind::UnknownFormat, cause)

@@ -13,5 +13,7 @@ mod tables;
 mod write;
 
 pub use names::{METADATA, is_table};
-pub use read::{Need, is_metadata, read};
+pub use read::{is_metadata, read};
 pub use write::ABILITIES;
+
+pub use crate::load::Need;

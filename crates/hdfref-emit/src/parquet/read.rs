@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::names::{METADATA, member};
-use super::saved::{SavedArray, SavedTable, contradiction, whole_file};
-use crate::load::{Loaded, Loader, Loading, Metadata, Origin};
+use super::saved::{SavedArray, SavedTable, contradiction};
+use crate::load::{Loaded, Loader, Loading, Metadata, Need, Origin, whole_file};
 use crate::zarr::attributes::parse_python_json;
 
 /// Arrays whose tables are loaded at once.
@@ -25,15 +25,6 @@ struct Top {
     metadata: Map<String, Value>,
     record_size: NonZeroU64,
     hdfref: Option<Value>,
-}
-
-/// What has to be known of another writer's set, whose tables alone can tell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    /// Only values: each table is loaded when a read comes to it.
-    Values,
-    /// Its files and the number of its chunks too: all tables are loaded at once.
-    Inventory,
 }
 
 /// Whether `text` is the metadata of a reference set, and not that of a Zarr store.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use hdfref_core::{BoxFuture, Budget, Error, ErrorKind, Limits, Locate, Result, fetch};
+use hdfref_core::{BoxFuture, Budget, Error, ErrorKind, Limits, Locate, Result};
 use hdfref_io::sink::Pending;
 use hdfref_io::{Job, Likeness, Source};
 use hdfref_model::{Outline, Page, Place, SavedPage, grid};
@@ -12,7 +12,7 @@ use twox_hash::XxHash3_64;
 use super::decode::Table;
 use super::names::{member, table_name};
 use crate::block::{Hex, TableRecord};
-use crate::load::Reading;
+use crate::load::{Reading, whole_file};
 
 /// What the tables of one array share.
 #[derive(Debug)]
@@ -140,11 +140,4 @@ impl SavedPage for SavedTable {
 
 pub(super) fn contradiction() -> Error {
     Error::corrupt("the hdfref block contradicts the set's tables").with_remedy(MEND)
-}
-
-/// The bytes of a file, and the version that they are of.
-pub(super) async fn whole_file(job: Job<'_>, location: &str) -> Result<(Vec<u8>, Source)> {
-    let file = job.open(location).await?;
-    let bytes = fetch(&*file, 0, file.size()).await.in_file(location)?.to_vec();
-    Ok((bytes, Source::new(location, file.stamp())))
 }

@@ -36,6 +36,12 @@ pub(crate) fn parse_python_json(text: &[u8]) -> Result<Value> {
         .map_err(|error| Error::corrupt(format!("malformed JSON: {error}")))
 }
 
+/// The bare `NaN` or `Infinity` that `value` was parsed from, if it was.
+#[cfg(feature = "icechunk")]
+pub(crate) fn non_finite(value: &Value) -> Option<&str> {
+    value.as_str()?.strip_prefix(BARE)
+}
+
 /// `text` with each bare `NaN` and `Infinity` turned into a marked string.
 pub(crate) fn quote_non_finite(text: &[u8]) -> Vec<u8> {
     let mut quoted = Vec::with_capacity(text.len());

@@ -40,20 +40,20 @@ pub(crate) struct Bucket {
     backend: Mutex<Backend>,
     relocate: Option<Relocate>,
     how_to_get_in: Message,
-    pub(super) reach: Reach,
+    pub(super) reach: Mutex<Reach>,
 }
 
 impl Bucket {
     pub(super) fn connected(origin: &str, connection: Connection) -> Self {
         let Connection { store, relocate, how_to_get_in, reach } = connection;
         let backend = Mutex::new(Backend::Cloud(store));
-        Self { root: format!("{origin}/"), backend, relocate, how_to_get_in, reach }
+        Self { root: format!("{origin}/"), backend, relocate, how_to_get_in, reach: reach.into() }
     }
 
     pub(super) fn own(root: &str, store: Arc<dyn ObjectStore>) -> Self {
         let (backend, how_to_get_in) =
             (Backend::Own(store).into(), "check the store's credentials".into());
-        Self { root: root.into(), backend, relocate: None, how_to_get_in, reach: Reach::default() }
+        Self { root: root.into(), backend, relocate: None, how_to_get_in, reach: Mutex::default() }
     }
 
     fn key<'u>(&self, url: &'u str) -> &'u str {
@@ -100,6 +100,7 @@ impl Bucket {
             (Some(relocate), Some(region)) if is_misplaced => {
                 let backend = Backend::Cloud(relocate(region)?);
                 *lock(&self.backend) = backend.clone();
+                lock(&self.reach).region = Some(region.clone());
                 operation(backend).await.map_err(Failure::from)
             }
             _ => Err(failure),

@@ -93,7 +93,7 @@ impl Client {
     /// How the bucket of `address` has been reached, if it has.
     pub(crate) fn reach(&self, address: &Address) -> Option<Reach> {
         let slot = lock(&self.buckets).get(&bucket_key(address))?.clone();
-        Some(slot.try_lock().ok()?.as_ref()?.1.as_ref().ok()?.reach.clone())
+        Some(lock(&slot.try_lock().ok()?.as_ref()?.1.as_ref().ok()?.reach).clone())
     }
 
     pub(super) fn has_own_store(&self, address: &Address) -> bool {

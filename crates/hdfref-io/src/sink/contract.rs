@@ -17,6 +17,12 @@ pub trait Sink: Send + Sync {
     /// If the sink cannot tell.
     fn revision(&self, name: &str) -> Result<Option<Revision>>;
 
+    /// That version together with its bytes.
+    ///
+    /// # Errors
+    /// If the sink cannot give them.
+    fn read(&self, name: &str) -> Result<Option<(Revision, Vec<u8>)>>;
+
     /// Starts an object that will lie beside `name`, or be it.
     ///
     /// # Errors

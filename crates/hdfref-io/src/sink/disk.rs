@@ -1,7 +1,7 @@
 //! A folder on a local disk as a sink. Drafts are hidden files in it, and a rename publishes them.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use hdfref_core::{Error, Result, message};
@@ -37,6 +37,14 @@ impl DiskSink {
         self.failed(name, &io::Error::new(error.kind(), cause))
     }
 
+    fn if_present<T>(&self, name: &str, outcome: io::Result<T>) -> Result<Option<T>> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        match outcome {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+            outcome => outcome.map(Some).map_err(|error| self.failed(name, &error)),
+        }
+    }
+
     fn lock(&self, name: &str) -> Result<FolderLock> {
         FolderLock::take(&self.folder).map_err(|error| self.failed(name, &error))
     }
@@ -44,6 +52,10 @@ impl DiskSink {
     fn check(&self, name: &str, condition: &Condition) -> Result<()> {
         condition.check(self.revision(name)?.as_ref())
     }
+}
+
+fn revision(file: &fs::Metadata) -> Revision {
+    Revision(format!("{} {} {:?}", inode(file), file.len(), file.modified()))
 }
 
 #[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has modes"))]
@@ -61,14 +73,16 @@ impl Sink for DiskSink {
     }
 
     fn revision(&self, name: &str) -> Result<Option<Revision>> {
-        use io::ErrorKind::{NotADirectory, NotFound};
-        match fs::metadata(self.folder.join(name)) {
-            Ok(it) => {
-                Ok(Some(Revision(format!("{} {} {:?}", inode(&it), it.len(), it.modified()))))
-            }
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
-            Err(error) => Err(self.failed(name, &error)),
-        }
+        self.if_present(name, fs::metadata(self.folder.join(name)).map(|it| revision(&it)))
+    }
+
+    fn read(&self, name: &str) -> Result<Option<(Revision, Vec<u8>)>> {
+        let read = || {
+            let (mut file, mut bytes) = (File::open(self.folder.join(name))?, Vec::new());
+            let revision = revision(&file.metadata()?);
+            file.read_to_end(&mut bytes).map(|_| (revision, bytes))
+        };
+        self.if_present(name, read())
     }
 
     fn draft_file(&self, name: &str) -> Result<Box<dyn FileDraft + '_>> {
@@ -115,8 +129,10 @@ impl HiddenFile<'_> {
             Ok(earlier) => {
                 file.set_permissions(earlier.permissions()).and_then(|()| file.sync_all())
             }
-            Err(_) if self.sink.folder.join(&self.name).exists() => file.sync_all(),
-            Err(_) => path.parent().map_or(Ok(()), fs::create_dir_all),
+            Err(_) => {
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                if self.sink.folder.join(&self.name).exists() { file.sync_all() } else { Ok(()) }
+            }
         }
     }
 }

@@ -59,6 +59,11 @@ impl Sink for MemorySink {
         Ok(lock(&self.published).revision(name))
     }
 
+    fn read(&self, name: &str) -> Result<Option<(Revision, Vec<u8>)>> {
+        let published = lock(&self.published);
+        Ok(published.revision(name).zip(published.objects.get(name).map(|(_, it)| it.to_vec())))
+    }
+
     fn draft_file(&self, _: &str) -> Result<Box<dyn FileDraft + '_>> {
         Ok(Box::new(Buffer { sink: self, bytes: Mutex::default() }))
     }

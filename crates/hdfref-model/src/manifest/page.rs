@@ -132,6 +132,35 @@ impl Page {
         self.places.iter().map(|(_, place)| place)
     }
 
+    /// The entries of each run of chunks, and its place.
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, &Place)> {
+        let ends = self.places.iter().skip(1).map(|(first, _)| *first).chain([self.len()]);
+        self.places.iter().zip(ends).map(|((first, place), end)| (*first..end, place))
+    }
+
+    /// The linear indexes of the chunks at `entries`, and their offsets and lengths.
+    #[inline]
+    pub fn columns(&self, entries: Range<usize>) -> (impl Iterator<Item = u64>, &[(u64, u64)]) {
+        let ranges = self.ranges.get(entries.clone()).unwrap_or_default();
+        (entries.map_while(|entry| self.index_at(entry)), ranges)
+    }
+
+    /// The chunks at `entries`, with `shift` added to each linear index.
+    pub fn shifted(&self, entries: Range<usize>, shift: u64) -> PageBuilder {
+        let moved = |chunk: Chunk<'_>| chunk.index.saturating_add(shift);
+        let mut part = PageBuilder::default();
+        match self.entry(entries.start).zip(self.ranges.get(entries.clone())) {
+            Some((first, ranges @ [_, ..]))
+                if self.indexes.is_empty() && self.masks.is_empty() && self.places.len() == 1 =>
+            {
+                let places = self.places.clone();
+                part.0 = Self { ranges: ranges.into(), first: moved(first), places, ..part.0 };
+            }
+            _ => self.among(entries).for_each(|it| part.push(Chunk { index: moved(it), ..it })),
+        }
+        part
+    }
+
     /// A sum over where each chunk belongs and lies, which is the same however they are paged.
     /// Saved sets hold digests of it, so it must not change.
     pub fn checksum(&self) -> u64 {

@@ -3,7 +3,7 @@
 use hdfref_core::{BoxFuture, Supply};
 use hdfref_emit::{Abilities, Loaded, Origin, Plan, Version};
 use hdfref_io::sink::{Condition, Revision};
-use hdfref_io::{Job, location};
+use hdfref_io::{Job, Sources, location};
 use hdfref_model::Dataset;
 
 use crate::output::Output;
@@ -32,6 +32,8 @@ pub(super) enum Sign {
 
 pub(crate) struct Writer {
     pub(crate) abilities: Abilities,
+    /// Whether it is a repository, with branches and room for several datasets.
+    pub(crate) has_commits: bool,
     /// Refuses an output that cannot be written, or that would destroy what is not a set.
     pub(crate) check: for<'a> fn(Job<'a>, &'a Output<'a>) -> Outcome<'a, ()>,
     /// Makes the plan's copies, and publishes the set.
@@ -100,4 +102,7 @@ pub(crate) struct Saving<'a> {
     pub(crate) plan: Plan<'a>,
     pub(crate) output: &'a Output<'a>,
     pub(crate) condition: &'a Condition,
+    /// What tells how the buckets of its sources are reached.
+    #[cfg_attr(not(feature = "icechunk"), expect(dead_code, reason = "only Icechunk stores that"))]
+    pub(crate) sources: &'a Sources<'a>,
 }

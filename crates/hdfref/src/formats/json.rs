@@ -21,6 +21,7 @@ pub(super) static JSON: Format = Format {
     read: |request| Box::pin(read(request)),
     writer: Some(Writer {
         abilities: json::ABILITIES,
+        has_commits: false,
         check: |_, _| Box::pin(async { Ok(()) }),
         write: |saving| Box::pin(write(saving)),
     }),
@@ -32,7 +33,7 @@ async fn read(request: Request<'_>) -> Result<Contents> {
     json::read(request.job, &text, request.origin(request.location)).await.map(Into::into)
 }
 
-async fn write(Saving { job, mut plan, output, condition }: Saving<'_>) -> Result<Summary> {
+async fn write(Saving { job, mut plan, output, condition, .. }: Saving<'_>) -> Result<Summary> {
     let (copied_bytes, sidecar) = match plan.needs_sidecar() {
         true => copy_to_sidecar(job, &mut plan, output).await?,
         false => (plan.copy(job, &mut io::sink()).await?, None),

@@ -2,6 +2,7 @@
 
 mod files;
 mod format;
+mod icechunk;
 mod json;
 mod parquet;
 
@@ -17,8 +18,15 @@ use crate::output::Output;
 use crate::{Error, Result};
 
 /// A file is of the first that recognises it. A user block may hold JSON, so HDF5 comes before that.
-static FORMATS: &[&Format] =
-    &[&files::NETCDF3, &files::HDF4, &files::DMRPP, &files::HDF5, &json::JSON, &parquet::PARQUET];
+static FORMATS: &[&Format] = &[
+    &files::NETCDF3,
+    &files::HDF4,
+    &files::DMRPP,
+    &files::HDF5,
+    &json::JSON,
+    &parquet::PARQUET,
+    &icechunk::ICECHUNK,
+];
 
 /// The bytes that formats are recognised by.
 const FRONT: u64 = 4096;

@@ -9,6 +9,7 @@ pub(super) static PARQUET: Format = Format {
     read: |request| Box::pin(build::read(request)),
     writer: Some(Writer {
         abilities: build::ABILITIES,
+        has_commits: false,
         check: |job, output| Box::pin(build::check(job, output)),
         write: |saving| Box::pin(build::write(saving)),
     }),
@@ -75,7 +76,7 @@ mod build {
     }
 
     pub(super) async fn write(
-        Saving { job, mut plan, output, condition }: Saving<'_>,
+        Saving { job, mut plan, output, condition, .. }: Saving<'_>,
     ) -> Result<Summary> {
         let copied_bytes = plan.copy(job, &mut io::sink()).await?;
         let chunks = plan.write_parquet(job, &*output.sink, &output.name, condition).await?;

@@ -59,10 +59,12 @@ impl<'a> OpenOptions<'a> {
         // The set is read as an output is reached, which may differ from how the inputs are.
         let environment = Arc::new(self.environment()?);
         let (output, basis) = (Output::within(&environment, path.as_ref())?, Basis::default());
-        let set = match basis.note(formats::for_writing(&output)?.0, &output)? {
-            true => ReferenceSet::index_at(&environment, path.as_ref(), &IndexOptions::new())?
-                .append_as_recorded(inputs, index, combine, write)?,
-            false => self.combine(inputs, index, combine)?,
+        let load = || ReferenceSet::index_at(&environment, path.as_ref(), &write.of_replaced());
+        let held = basis.note(formats::for_writing(&output)?.0, &output)?.then(load).transpose()?;
+        // A repository may have nothing in the group yet.
+        let set = match held.filter(|set| !set.is_blank()) {
+            Some(set) => set.append_as_recorded(inputs, index, combine, write)?,
+            None => self.combine(inputs, index, combine)?,
         };
         Ok(ReferenceSet { basis: basis.and(&set.basis), ..set })
     }

@@ -15,6 +15,77 @@ pub(super) struct Opening {
     /// How the bucket of those is reached, and how that of the output is.
     pub(super) sources: Reach,
     pub(super) output: Reach,
+    pub(super) repository: Option<Repository>,
+}
+
+/// What a reader has to be told of an Icechunk commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Repository {
+    pub(super) branch: Option<String>,
+    pub(super) group: Option<String>,
+    /// The prefix of each container that its chunks lie in, and how that is reached.
+    pub(super) containers: Vec<(String, Reach)>,
+}
+
+impl Repository {
+    fn lines(&self, function: &str, path: &str, output: &Reach) -> [String; 2] {
+        let grants = self.containers.iter().map(|(prefix, reach)| {
+            let login = if reach.is_anonymous { "anonymous" } else { "from_env" };
+            let credentials = match location::scheme(prefix) {
+                Some("file") => "LocalFileSystemAccess".into(),
+                Some("s3") => format!("Credentials.S3(icechunk.s3_{login}_credentials())"),
+                Some("gs") => format!("Credentials.Gcs(icechunk.gcs_{login}_credentials())"),
+                Some("az") => "Credentials.Azure(icechunk.azure_from_env_credentials())".into(),
+                _ => "HttpAccess".to_owned(),
+            };
+            format!("{}: icechunk.credentials.{credentials}", text(prefix))
+        });
+        let (grants, storage) = (Vec::from_iter(grants).join(", "), storage(path, output));
+        let branch = text(self.branch.as_deref().unwrap_or("main"));
+        let group = self.group.as_deref().map(|it| format!(", group={}", text(it)));
+        [
+            format!(
+                "import icechunk; repo = icechunk.Repository.open(icechunk.{storage}, authorize_virtual_chunk_access={{{grants}}})"
+            ),
+            format!(
+                r#"xarray.{function}(repo.readonly_session({branch}).store, engine="zarr", consolidated=False{})"#,
+                group.unwrap_or_default()
+            ),
+        ]
+    }
+}
+
+/// The call of Icechunk's that reaches the repository at `path`.
+fn storage(path: &str, reach: &Reach) -> String {
+    let Some((cloud, (_, rest))) = location::cloud(path).zip(path.split_once("://")) else {
+        return format!("local_filesystem_storage({})", text(path));
+    };
+    let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+    let (bucket, prefix) = (text(bucket.split('@').next().unwrap_or(bucket)), text(prefix));
+    let given = |name: &str, value: &Option<String>| {
+        value.as_deref().map(|it| format!(", {name}={}", text(it))).unwrap_or_default()
+    };
+    let login = if reach.is_anonymous { "anonymous" } else { "from_env" };
+    match cloud {
+        Cloud::S3 => {
+            let endpoint = reach.endpoint.as_deref().map(location::recordable);
+            let style = match &endpoint {
+                Some(url) if url.starts_with("http:") => ", force_path_style=True, allow_http=True",
+                Some(_) => ", force_path_style=True",
+                None => "",
+            };
+            let (region, endpoint) =
+                (given("region", &reach.region), given("endpoint_url", &endpoint));
+            format!(
+                "s3_storage(bucket={bucket}, prefix={prefix}{region}{endpoint}{style}, {login}=True)"
+            )
+        }
+        Cloud::Google => format!("gcs_storage(bucket={bucket}, prefix={prefix}, {login}=True)"),
+        Cloud::Azure => {
+            let account = given("account", &reach.account);
+            format!("azure_storage(container={bucket}, prefix={prefix}{account}, from_env=True)")
+        }
+    }
 }
 
 impl Opening {
@@ -41,6 +112,10 @@ impl Opening {
             lines.push(format!(
                 "import imagecodecs.{module}; imagecodecs.{module}.register_codecs()"
             ));
+        }
+        if let Some(repository) = &self.repository {
+            lines.extend(repository.lines(function, path, &self.output));
+            return lines.join("\n");
         }
         let scheme = self.remote_scheme.as_deref();
         let sources = scheme.map(|scheme| format!("{scheme}://")).unwrap_or_default();

@@ -5,10 +5,12 @@ use std::str::FromStr;
 
 use hdfref_combine::Missing;
 use hdfref_combine::{Edits, Pair, Selections};
+use hdfref_core::{Setting, message};
 use hdfref_emit::Version;
 use hdfref_io::location;
 use serde::{Deserialize, Serialize};
 
+use crate::formats::Writer;
 use crate::options::Size;
 use crate::{Error, Result};
 
@@ -26,6 +28,19 @@ pub struct IndexOptions {
     /// Make this group the root
     #[cfg_attr(feature = "clap", arg(long))]
     pub(crate) group: Option<String>,
+    /// Read this branch of an Icechunk repository [default: main]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+    pub(crate) from_branch: Option<String>,
+    /// Read this tag of an Icechunk repository
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+    pub(crate) tag: Option<String>,
+    /// Read this snapshot of an Icechunk repository
+    #[cfg_attr(feature = "clap", arg(long, value_name = "ID"))]
+    pub(crate) snapshot: Option<String>,
+    /// Of a repository, only what a commit into this group would replace
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    pub(crate) replaced_in: Option<String>,
     /// Keep only these variables, with their coordinates: a name or a path, with * and ?
     #[cfg_attr(feature = "clap", arg(long, value_name = "VAR"))]
     pub(crate) keep: Vec<String>,
@@ -94,6 +109,24 @@ impl IndexOptions {
     /// Makes the group at `path` the root.
     pub fn group(mut self, path: &str) -> Self {
         self.group = Some(path.into());
+        self
+    }
+
+    /// Reads this branch of an Icechunk repository, in place of `main`.
+    pub fn from_branch(mut self, name: &str) -> Self {
+        self.from_branch = Some(name.into());
+        self
+    }
+
+    /// Reads this tag of an Icechunk repository.
+    pub fn tag(mut self, name: &str) -> Self {
+        self.tag = Some(name.into());
+        self
+    }
+
+    /// Reads the snapshot of an Icechunk repository that has this `id`.
+    pub fn snapshot(mut self, id: &str) -> Self {
+        self.snapshot = Some(id.into());
         self
     }
 
@@ -335,6 +368,15 @@ pub struct WriteOptions {
     /// Record what lies below the folder or URL OLD as lying below NEW, such as a public URL
     #[cfg_attr(feature = "clap", arg(long, value_name = "OLD=NEW"))]
     replace_prefix: Vec<Prefix>,
+    /// Commit to this branch of an Icechunk repository; a new one starts from main [default: main]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+    branch: Option<String>,
+    /// The message of the Icechunk commit
+    #[cfg_attr(feature = "clap", arg(long, short, value_name = "TEXT"))]
+    message: Option<String>,
+    /// Put the dataset in this group of an Icechunk repository, and leave the rest as it is
+    #[cfg_attr(feature = "clap", arg(long, value_name = "GROUP"))]
+    into: Option<String>,
     /// Whether the signed URLs of a set that is an input keep their signatures [default: refuse]
     #[cfg_attr(feature = "clap", arg(long, value_name = "keep|drop"))]
     signatures: Option<String>,
@@ -384,6 +426,45 @@ impl WriteOptions {
         self
     }
 
+    /// Commits to this branch of an Icechunk repository. A new one starts from `main`.
+    pub fn branch(mut self, name: &str) -> Self {
+        self.branch = Some(name.into());
+        self
+    }
+
+    /// Gives an Icechunk commit this message.
+    pub fn message(mut self, text: &str) -> Self {
+        self.message = Some(text.into());
+        self
+    }
+
+    /// Puts the dataset in the group at `path` of an Icechunk repository.
+    pub fn into_group(mut self, path: &str) -> Self {
+        self.into = Some(path.into());
+        self
+    }
+
+    /// The options that load the set which these would replace. Of a repository that may be nothing.
+    pub(crate) fn of_replaced(&self) -> IndexOptions {
+        let replaced_in = Some(self.into.clone().unwrap_or_default());
+        IndexOptions { from_branch: self.branch.clone(), replaced_in, ..IndexOptions::new() }
+    }
+
+    /// Fails if one of them means nothing to `writer`.
+    pub(crate) fn check_for(&self, writer: &Writer) -> Result<()> {
+        let options = [("branch", &self.branch), ("message", &self.message), ("into", &self.into)];
+        match options.iter().find(|(_, value)| value.is_some() && !writer.has_commits) {
+            Some((name, _)) => {
+                let cause =
+                    message![Setting::named(name), " is for an output that ends in .icechunk"];
+                let reading = message!["to read a branch, pass ", Setting::named("from_branch")];
+                let error = Error::invalid(cause);
+                Err(if *name == "branch" { error.with_remedy(reading) } else { error })
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The options for a set whose `own` version is known if it was loaded.
     #[doc(hidden)]
     pub fn resolved(&self, own: Option<Version>) -> Result<hdfref_emit::Options> {
@@ -415,6 +496,11 @@ impl WriteOptions {
             sidecar_beside: None,
             keeps_signatures,
             recipe: None,
+            commit: hdfref_emit::CommitOptions {
+                branch: self.branch.clone(),
+                message: self.message.clone(),
+                into: self.into.clone(),
+            },
         })
     }
 }

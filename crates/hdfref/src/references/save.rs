@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, OpenOptions, Result, Summary, WriteOptions};
 
 impl ReferenceSet<'_> {
     /// Saves the set at `path`, a local one or the URL of an object in a bucket, which
-    /// ends in `.json` or, for a folder of Parquet, `.parquet`.
+    /// ends in `.json`, in `.parquet` for a folder of Parquet, or in `.icechunk` for a repository.
     ///
     /// Large copies go into a sidecar beside a JSON file. A failure leaves `path` as it was.
     ///
@@ -41,6 +41,7 @@ impl ReferenceSet<'_> {
     /// As [`save`](Self::save).
     pub fn save_to(&self, output: &Output, options: &WriteOptions) -> Result<Summary> {
         let (format, writer) = formats::for_writing(output)?;
+        options.check_for(writer)?;
         let (options, condition) =
             (self.writing_to(output, options, writer.abilities)?, &self.basis.condition(output));
         output.check_apart_from(self.dataset.sources())?;
@@ -48,7 +49,8 @@ impl ReferenceSet<'_> {
             (writer.check)(job, output).await?;
             let dataset = self.settled(job).await?;
             let plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
-            (writer.write)(Saving { job, plan, output, condition }).await
+            let sources = &self.environment.sources;
+            (writer.write)(Saving { job, plan, output, condition, sources }).await
         })?;
         self.basis.follow(format, output).map(|()| self.with_reach(summary, output))
     }
@@ -60,6 +62,7 @@ impl ReferenceSet<'_> {
     pub fn dry_run(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
         let output = Output::within(&self.environment, path.as_ref())?;
         let (_, writer) = formats::for_writing(&output)?;
+        options.check_for(writer)?;
         let options = self.writing_to(&output, options, writer.abilities)?;
         self.environment.run_on_set(async |job| {
             let dataset = self.settled(job).await?;

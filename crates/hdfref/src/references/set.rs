@@ -94,6 +94,12 @@ impl<'a> ReferenceSet<'a> {
         &self.plan
     }
 
+    /// Whether it holds nothing, and was made of nothing.
+    pub(super) fn is_blank(&self) -> bool {
+        let Dataset { inputs, skipped, .. } = &*self.dataset;
+        self.dataset.arrays().next().is_none() && inputs.is_empty() && skipped.is_empty()
+    }
+
     /// Its dataset, with the true outline of every page.
     pub(super) async fn settled(&self, job: Job<'_>) -> Result<Cow<'_, Dataset>> {
         let mut dataset = Cow::Borrowed(&*self.dataset);

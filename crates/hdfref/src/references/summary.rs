@@ -30,6 +30,8 @@ pub struct Summary {
     pub skipped: Vec<(String, String)>,
     /// The path of each object that Zarr cannot name so, and the key that it has instead.
     pub renamed: Vec<(String, String)>,
+    /// The id of the snapshot that an Icechunk branch is at afterwards.
+    pub snapshot: Option<String>,
     reencoded_chunks: u64,
     opening: Opening,
 }
@@ -62,6 +64,19 @@ impl Summary {
 
     pub(crate) fn written(self, chunks: u64, copied_bytes: u64, sidecar: Option<PathBuf>) -> Self {
         Self { chunks, copied_bytes, sidecar, ..self }
+    }
+
+    /// The same for a commit with these `options`, whose readers must authorise these `containers`.
+    #[cfg(feature = "icechunk")]
+    pub(crate) fn committed(
+        mut self,
+        snapshot: String,
+        options: hdfref_emit::CommitOptions,
+        containers: Vec<(String, hdfref_io::Reach)>,
+    ) -> Self {
+        let hdfref_emit::CommitOptions { branch, into: group, .. } = options;
+        self.opening.repository = Some(super::opening::Repository { branch, group, containers });
+        Self { snapshot: Some(snapshot), ..self }
     }
 
     pub(super) fn of_packed(

@@ -74,7 +74,7 @@ pub(super) async fn connect(setup: &Setup<'_>) -> Result<Connection> {
     };
     let mut connection = setup.connection(build(&region)?, is_signed, HOW_TO_SIGN);
     connection.relocate = Some(Box::new(move |region| Ok(Arc::new(build(region)?))));
-    connection.reach.endpoint = shown;
+    (connection.reach.endpoint, connection.reach.region) = (shown, Some(region));
     Ok(connection)
 }
 

@@ -63,6 +63,12 @@ impl Sink for BucketSink<'_> {
         self.0.run(name, async move { prefix.revision(&object).await })
     }
 
+    fn read(&self, name: &str) -> Result<Option<(Revision, Vec<u8>)>> {
+        let (prefix, object) = (self.0.prefix.clone(), name.to_owned());
+        let found = self.0.run(name, async move { prefix.get(&object, 0).await })?;
+        Ok(found.map(|(revision, bytes)| (revision, bytes.into())))
+    }
+
     fn draft_file(&self, name: &str) -> Result<Box<dyn FileDraft + '_>> {
         Ok(Box::new(SpooledFile::new(&self.0, name)?))
     }
