@@ -7,6 +7,7 @@ pub mod alone;
 pub mod codec;
 pub mod combining;
 mod digest;
+pub mod formats;
 mod image;
 pub mod mutate;
 pub mod packing;
@@ -68,6 +69,10 @@ targets! {
     reading::trickle from parser::file_seeds,
     reading::index from parser::file_seeds,
     reading::netcdf3 from reading::netcdf3_seeds,
+    formats::hdf4 from || formats::seeds(&["hdf"]),
+    formats::dmrpp from || formats::seeds(&["dmrpp"]),
+    formats::eos5 from || formats::seeds(&["he5"]),
+    formats::archive from || formats::seeds(&["tar", "zip"]),
     packing::pack from parser::file_seeds,
     references::json_references from references::json_seeds,
     references::parquet_references from references::parquet_seeds,

@@ -42,7 +42,7 @@ pub fn netcdf3(input: &[u8]) {
     }
 }
 
-fn index_bytes(bytes: &[u8]) {
+pub(crate) fn index_bytes(bytes: &[u8]) {
     with_file(bytes, async |job| {
         if let Ok(dataset) = model(job, LOCATION).await {
             references::round_trip(job, &dataset).await;
@@ -54,7 +54,7 @@ pub(crate) async fn model(job: Job<'_>, location: &str) -> Result<Model> {
     hdfref_read::index(job, location, &IndexOptions { keep_below: 64, ..Default::default() }).await
 }
 
-async fn digest(job: Job<'_>) -> Option<u64> {
+pub(crate) async fn digest(job: Job<'_>) -> Option<u64> {
     let mut digest = Digest::default();
     let root = digest.outcome(File::open(job, LOCATION, OpenOptions::default()).await)?.root();
     let entries = digest.outcome(root.walk(job, true).await)?;

@@ -21,7 +21,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         tools::system("ncdump", "netcdf-bin")?;
         let minio = tools::conda("minio", "minio-server")?;
         let azurite = tools::npm("azurite", "azurite@3.35.0")?;
-        let gdal = tools::conda("gdal", "libgdal-core")?;
+        let gdal = tools::conda("gdal-hdf4", "libgdal-hdf4")?;
         let mut pytest = python("-m pytest --quiet")?;
         pytest.env("HDFREF", &binary).path_first(&minio)?.path_first(&azurite)?;
         pytest.path_first(&gdal)?.run()?;

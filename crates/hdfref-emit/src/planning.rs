@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use hdfref_core::{Error, Result, Setting, message};
-use hdfref_io::Job;
+use hdfref_io::{Job, archive};
 use hdfref_lower::{Chunking, Target, as_skipped, locate, unsupported, with_meant_sign};
 use hdfref_model::{Array, Dataset, Group, with_type_as_axes};
 
@@ -86,6 +86,13 @@ impl<'a> Plan<'a> {
 
     fn check_locations(&self) -> Result<()> {
         self.options.check_signatures(self.dataset.sources())?;
+        if let Some(packed) =
+            self.referenced_files().iter().find(|it| archive::is_packed(&it.location))
+        {
+            let cause = "a reference names a range of a file's bytes, and cannot point into what is compressed as a whole";
+            let remedy = "unpack it, or write one NetCDF-4 file with `hdfref pack`";
+            return Err(Error::unsupported(cause).in_file(&packed.location).with_remedy(remedy));
+        }
         if self.options.prefixes.is_empty() {
             return Ok(());
         }

@@ -36,6 +36,10 @@ impl Store for Following<'_> {
         self.follow(location, |location| self.store.open_indexed(location))
     }
 
+    fn memo(&self) -> Option<&hdfref_io::Memo> {
+        self.store.memo()
+    }
+
     fn locate_named(&self, set: &str, url: &str) -> Result<String> {
         self.store.locate_named(set, url)
     }

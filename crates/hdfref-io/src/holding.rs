@@ -32,6 +32,10 @@ impl Store for Holding<'_> {
         self.held(location).unwrap_or_else(|| self.others.open_indexed(location))
     }
 
+    fn memo(&self) -> Option<&crate::Memo> {
+        self.others.memo()
+    }
+
     fn locate_named(&self, set: &str, url: &str) -> Result<String> {
         self.others.locate_named(set, url)
     }

@@ -7,6 +7,8 @@ use hdfref_core::{
     BoxFuture, Error, ErrorKind, Limits, Locate, Message, Result, Setting, Spelling, message,
 };
 
+#[cfg(feature = "archives")]
+use crate::archive;
 use crate::{Likeness, Opened, Scratch, Source, Store, Workers};
 
 /// The part of an operation that progress is counted in.
@@ -96,12 +98,26 @@ impl<'a> Job<'a> {
 
     /// Waits for the file at `location`.
     pub async fn open(self, location: &str) -> Result<Arc<dyn Opened + 'a>> {
+        #[cfg(feature = "archives")]
+        if archive::is_packed(location) {
+            return Box::pin(self.unpacker().open(location)).await.in_file(location);
+        }
         poll_fn(|_| self.store.open(location)).await.in_file(location)
     }
 
     /// Waits for a file that is already indexed, fetching no more than its size and version need.
     pub async fn open_indexed(self, location: &str) -> Result<Arc<dyn Opened + 'a>> {
+        #[cfg(feature = "archives")]
+        if archive::is_packed(location) {
+            return Box::pin(self.unpacker().open(location)).await.in_file(location);
+        }
         poll_fn(|_| self.store.open_indexed(location)).await.in_file(location)
+    }
+
+    /// What opens its archives and compressed files.
+    #[cfg(feature = "archives")]
+    pub fn unpacker(self) -> archive::Unpacker<'a> {
+        archive::Unpacker { store: self.store, limits: self.limits }
     }
 
     /// Fails if the caller has asked to stop.

@@ -7,6 +7,7 @@
 
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
 
+pub mod archive;
 mod blocking;
 mod cache;
 mod condition;
@@ -18,6 +19,7 @@ mod keyring;
 pub mod location;
 #[cfg(feature = "mmap")]
 mod map;
+mod memo;
 mod names;
 mod options;
 mod plan;
@@ -46,6 +48,7 @@ pub use job::{Job, Monitor, Referee, Stage};
 pub use keyring::Keyring;
 #[cfg(feature = "mmap")]
 pub use map::exit_if_a_mapped_file_shrinks;
+pub use memo::Memo;
 pub use options::{AwsKeys, BucketOptions, RemoteOptions, SourceOptions};
 pub use reach::Reach;
 pub use scratch::{Lease, Scratch, Spilled};

@@ -42,6 +42,7 @@ pub(crate) struct Shared {
     pub(crate) options: SourceOptions,
     pub(crate) cache: Mutex<Cache>,
     pub(crate) keyring: Mutex<Keyring>,
+    pub(crate) memo: crate::Memo,
     /// Whether the user has said which HTTP origins get secrets.
     has_trusted_hosts: bool,
     next_id: AtomicU64,
@@ -65,6 +66,7 @@ impl<'a> Sources<'a> {
         let shared = Shared {
             cache: Mutex::new(Cache::new(options.cache_size)),
             keyring: Mutex::default(),
+            memo: crate::Memo::default(),
             has_trusted_hosts: trusted.iter().any(|origin| location::is_http(origin)),
             next_id: AtomicU64::new(0),
             #[cfg(feature = "remote")]
@@ -111,6 +113,7 @@ impl<'a> Sources<'a> {
     /// # Errors
     /// If a local file cannot be opened.
     pub fn hold(&mut self, location: &str) -> Result<()> {
+        let location = crate::archive::split(location).map_or(location, |(archive, _)| archive);
         if location::is_remote(location) {
             #[cfg(feature = "remote")]
             self.held.replace(Arc::default());

@@ -5,6 +5,8 @@ use std::task::Poll;
 
 use hdfref_core::{Result, Supply};
 
+use crate::memo::Memo;
+
 /// What tells one version of a file from another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamp {
@@ -39,6 +41,11 @@ pub trait Store: Sync {
     /// the file's front.
     fn open_indexed(&self, location: &str) -> Poll<Result<Arc<dyn Opened + '_>>> {
         self.open(location)
+    }
+
+    /// Where to keep what is worked out from its files, if anywhere.
+    fn memo(&self) -> Option<&Memo> {
+        None
     }
 
     /// The location of the path or URL by which the reference set at `_set` names a file.

@@ -87,9 +87,14 @@ fn describe(first: &[u8]) -> Option<(&'static str, &'static str)> {
     let grib_edition = |at: &[u8]| matches!(at, [b'G', b'R', b'I', b'B', _, _, _, 1 | 2]);
     Some(match first {
         [0x0e, 0x03, 0x13, 0x01, ..] => ("an HDF4 file", "read it with the hdfref crate"),
-        [0x1f, 0x8b, ..] => ("a gzip archive", "unpack it with gunzip first"),
-        [b'B', b'Z', b'h', ..] => ("a bzip2 archive", "unpack it with bunzip2 first"),
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a zip archive", "unpack it first"),
+        [0x1f, 0x8b, ..] => ("a gzip archive", "unpack it, or give it the ending .gz"),
+        [b'B', b'Z', b'h', ..] => ("a bzip2 archive", "unpack it, or give it the ending .bz2"),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
+            ("a zip archive", "name a member, as in FILE.zip::a.nc")
+        }
+        _ if first.get(257..262) == Some(b"ustar") => {
+            ("a tar archive", "name a member, as in FILE.tar::a.nc")
+        }
         [0x89, b'H', b'D', b'F', ..] => {
             ("an HDF5 file altered by a text-mode transfer", "copy it again in binary mode")
         }

@@ -3,6 +3,8 @@
 #[cfg(feature = "remote")]
 mod bucket;
 mod local;
+#[cfg(feature = "archives")]
+mod members;
 mod search;
 
 use hdfref_core::{Error, ErrorKind, Locate, Result};
@@ -27,6 +29,10 @@ impl Sources<'_> {
         let shown = location::recordable(input);
         let Findings { mut files, passed_over } = match input {
             _ if self.is_mounted(input) => Findings::only(input.into()),
+            #[cfg(feature = "archives")]
+            _ if let Some((archives, pattern)) = crate::archive::split(input) => {
+                members::expand(self, &self.expand(archives, monitor)?, pattern)?
+            }
             #[cfg(feature = "remote")]
             _ if self.shared.is_in_store(input) => {
                 bucket::expand(self, &self.locate(input)?, monitor).in_file(&shown)?

@@ -230,6 +230,10 @@ impl Store for Session<'_> {
         self.find(location, true)
     }
 
+    fn memo(&self) -> Option<&crate::Memo> {
+        Some(&self.sources.shared.memo)
+    }
+
     fn locate_named(&self, set: &str, url: &str) -> Result<String> {
         self.sources.locate_in(set, url)
     }

@@ -85,7 +85,7 @@ impl<'t> Lister<'_, 't> {
                     });
                 }
                 "Enumeration" => {
-                    drop(self.enumerations.insert(join(&group.path, &name_of(child)?), child))
+                    self.enumerations.insert(join(&group.path, &name_of(child)?), child);
                 }
                 "Attribute" => {}
                 _ if !names.insert(name_of(child)?) => {

@@ -11,6 +11,8 @@ mod dimensions;
 mod eos5;
 mod found;
 mod inspect;
+#[cfg(feature = "archives")]
+mod members;
 mod options;
 mod survey;
 mod tail;
@@ -43,6 +45,10 @@ pub async fn index(job: Job<'_>, location: &str, options: &IndexOptions<'_>) -> 
         File::Hdf5(file) => hdf5(job, file, &root, options).await,
     }
     .in_file(location)?;
+    #[cfg(feature = "archives")]
+    if hdfref_io::archive::split(location).is_some() {
+        Box::pin(members::point_into_archives(job, &mut dataset)).await?;
+    }
     dataset.inputs.push(file.source().clone());
     Ok(dataset)
 }
