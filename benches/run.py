@@ -20,6 +20,7 @@ ACCEPTANCE = ROOT.parent / "shared/acceptance"
 
 def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
     import buckets
+    import formats
     import growth
     import in_process
     import rechunk
@@ -35,6 +36,8 @@ def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
         "cube": partial(in_process.cube, folder),
         "element": partial(in_process.element, folder),
         "rechunk": partial(rechunk.maps_to_series, folder),
+        "hdf4": partial(formats.hdf4, folder),
+        "dmrpp": partial(formats.dmrpp, folder),
         "tenfold": partial(growth.tenfold, folder),
         "scale": partial(scale.hundred_million_chunks, folder),
     }

@@ -5,7 +5,7 @@
 
 use hdfref_core::{Slice, Supply};
 use hdfref_parse::internal::{
-    Address, Collection, DatasetHeader, Format, IndexKind, Layout, MessageKind, ObjectHeader,
+    Address, Collection, DatasetHeader, Format, IndexKind, DataLayout, MessageKind, ObjectHeader,
     Reader,
 };
 
@@ -84,10 +84,10 @@ async fn read(part: Part, reader: &Reader<'_>, address: Address) -> Option<()> {
     Some(())
 }
 
-fn part_of(layout: &Layout) -> Option<Part> {
+fn part_of(layout: &DataLayout) -> Option<Part> {
     match layout {
-        Layout::Virtual(_) => Some(Part::GlobalHeap),
-        Layout::Chunked(layout) => Some(match layout.index {
+        DataLayout::Virtual(_) => Some(Part::GlobalHeap),
+        DataLayout::Chunked(layout) => Some(match layout.index {
             IndexKind::BTree1 => Part::BTree1,
             IndexKind::BTree2 => Part::BTree2,
             IndexKind::FixedArray => Part::FixedArray,

@@ -3,7 +3,7 @@
 use hdfref_codec::Decoder;
 use hdfref_core::{Result, Slice, Supply};
 use hdfref_parse::internal::{
-    Address, Attribute, ChunkListing, DatasetHeader, Datatype, Filter, Format, Input, Layout,
+    Address, Attribute, ChunkListing, DatasetHeader, Datatype, Filter, Format, Input, DataLayout,
     Mapping, MessageKind, ObjectHeader, Reader, Stride, Superblock, Target, Widths, walk,
 };
 use hdfref_parse::{File, ObjectKind};
@@ -85,7 +85,7 @@ pub(crate) async fn members<'a>(
 
 /// Reads a dataset's mappings, or lists its chunks: all, then those of a selection.
 pub(crate) async fn storage(reader: &Reader<'_>, dataset: &DatasetHeader, digest: &mut Digest) {
-    if let Layout::Virtual(Some(id)) = dataset.layout {
+    if let DataLayout::Virtual(Some(id)) = dataset.layout {
         for mapping in digest.outcome(Mapping::read_all(reader, id).await).unwrap_or_default() {
             digest.add((mapping.file, mapping.dataset));
         }

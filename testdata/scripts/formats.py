@@ -165,14 +165,16 @@ def granule(path: str, day: int) -> None:
   xmlns:dmrpp="http://xml.opendap.org/dap/dmrpp/1.0.0#" dmrpp:href="DATA_ACCESS_URL">
 <Dimension name="time" size="1"/><Dimension name="y" size="30"/>
 <Float64 name="time"><Dim name="/time"/>
-<dmrpp:chunks byteOrder="LE"><dmrpp:chunk offset="{time.id.get_offset()}" nBytes="8"/></dmrpp:chunks>
+<dmrpp:chunks byteOrder="LE">
+<dmrpp:chunk offset="{time.id.get_offset()}" nBytes="8"/></dmrpp:chunks>
 </Float64>
 <Int32 name="rain"><Dim name="/time"/><Dim name="/y"/><Dim size="40"/>
 <Attribute name="comment" type="String"><Value>a &lt; b</Value></Attribute>
 <dmrpp:chunks compressionType="shuffle deflate" deflateLevel="4" fillValue="-9" byteOrder="BE">
 <dmrpp:chunkDimensionSizes>1 20 20</dmrpp:chunkDimensionSizes>
 {chunks}</dmrpp:chunks></Int32>
-<Group name="extra"><Int16 name="pair"><Dim size="2"/><dmrpp:compact>AQACAA==</dmrpp:compact></Int16>
+<Group name="extra"><Int16 name="pair"><Dim size="2"/>
+<dmrpp:compact>AQACAA==</dmrpp:compact></Int16>
 </Group></Dataset>
 """)
 
@@ -193,7 +195,7 @@ if __name__ == "__main__":
     (FORMATS / "tiles").mkdir(parents=True, exist_ok=True)
     os.chdir(FORMATS)
     storage("storage.hdf")
-    repack = "hrepack -i storage.hdf -o chunked.hdf -m 1 -c *:8x16 -t".split()
+    repack = ["hrepack", "-i", "storage.hdf", "-o", "chunked.hdf", "-m", "1", "-c", "*:8x16", "-t"]
     subprocess.run([*repack, "deflate:GZIP 6"], check=True)
     for day in (1, 17):
         granule(f"granule_{day}.h5", day)

@@ -17,21 +17,21 @@ impl Address {
 
     /// The `length` bytes that start here.
     #[inline]
-    pub fn span(self, length: u64) -> Span {
-        Span { address: self, length }
+    pub fn span(self, length: u64) -> Extent {
+        Extent { address: self, length }
     }
 }
 
 /// A run of the file's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct Extent {
     /// Its first byte.
     pub address: Address,
     /// How many bytes it has.
     pub length: u64,
 }
 
-impl Span {
+impl Extent {
     /// Fails unless a file of `size` bytes holds all of it.
     #[inline]
     pub(crate) fn check_within(self, size: u64) -> Result<()> {

@@ -5,7 +5,7 @@
 use hdfref_core::{Error, Result};
 use nom::number::complete::{le_u8, le_u16};
 
-use crate::address::{Address, Span, Widths, table_size};
+use crate::address::{Address, Extent, Widths, table_size};
 use crate::field::{signature, unknown, unused};
 use crate::input::Input;
 use crate::reader::Reader;
@@ -60,7 +60,7 @@ impl BTree1 {
     }
 
     /// The bytes that a node at `address` may fill.
-    pub(crate) fn span(self, reader: &Reader<'_>, address: Address) -> Span {
+    pub(crate) fn span(self, reader: &Reader<'_>, address: Address) -> Extent {
         let frame = self.widths.size(8, 2, 0).saturating_add(self.key_size as u64);
         reader.clip(address.span(table_size(frame, self.capacity, self.entry_size() as u64)))
     }

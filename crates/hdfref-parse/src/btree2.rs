@@ -9,7 +9,7 @@ use core::cmp::Ordering;
 use hdfref_core::{Bytes, Error, Locate, Result};
 use nom::number::complete::{le_u8, le_u16, le_u32};
 
-use crate::address::{Address, Span, Widths, bytes_to_hold, table_size};
+use crate::address::{Address, Extent, Widths, bytes_to_hold, table_size};
 use crate::field::{
     checksummed, ends_early, length, optional_address, signature, unknown, unused, version,
 };
@@ -44,7 +44,7 @@ pub struct BTree2 {
 /// Neighbouring records: a leaf, or one record of an internal node that is checked already.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
-    pub(crate) span: Span,
+    pub(crate) span: Extent,
     pub(crate) count: u64,
     is_node: bool,
 }

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use hdfref_core::Result;
 use nom::number::complete::{le_u16, le_u32};
 
-use crate::address::{Address, Span};
+use crate::address::{Address, Extent};
 use crate::field::{length, optional_address, signature, span, unused, version};
 use crate::input::Input;
 
@@ -15,11 +15,11 @@ pub(crate) const NAME: &str = "metadata cache image";
 
 /// Each cached structure's address and where its copy lies, in the order of the addresses.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct CacheImage(Vec<(Address, Span)>);
+pub(crate) struct CacheImage(Vec<(Address, Extent)>);
 
 impl CacheImage {
     /// Parses the message that says where the image lies.
-    pub(crate) fn parse_place(input: &mut Input<'_>) -> Result<Option<Span>> {
+    pub(crate) fn parse_place(input: &mut Input<'_>) -> Result<Option<Extent>> {
         let widths = input.widths();
         let (_, image, size) =
             input.parse((version(0..=0), optional_address(widths), length(widths)))?;
@@ -36,7 +36,7 @@ impl CacheImage {
             le_u32,                       // entries
         ))?;
         let mut entries = input.list(count, |input| {
-            let (_, parents, _, Span { address, length }) = input.parse((
+            let (_, parents, _, Extent { address, length }) = input.parse((
                 unused(8),    // type, flags, ring, age and counts of children
                 le_u16,       // parents
                 unused(4),    // rank in the cache
@@ -53,7 +53,7 @@ impl CacheImage {
 
     /// The copy of the bytes from `address` to the end of the structure that holds it.
     #[inline]
-    pub(crate) fn find(&self, address: Address) -> Option<Span> {
+    pub(crate) fn find(&self, address: Address) -> Option<Extent> {
         let after = self.0.partition_point(|(start, _)| *start <= address);
         let (start, copy) = self.0.get(after.checked_sub(1)?)?;
         let skipped = address.0.checked_sub(start.0)?;

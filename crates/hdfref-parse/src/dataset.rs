@@ -8,7 +8,7 @@ use hdfref_core::{Error, Locate, Result};
 
 use crate::address::product;
 use crate::header::ObjectHeader;
-use crate::message::{Dataspace, Datatype, ExternalSegment, FillValue, Layout, MessageKind};
+use crate::message::{DataLayout, Dataspace, Datatype, ExternalSegment, FillValue, MessageKind};
 use crate::pipeline::Filter;
 use crate::reader::Reader;
 
@@ -20,7 +20,7 @@ pub struct DatasetHeader {
     /// Their shape.
     pub dataspace: Dataspace,
     /// How they are stored.
-    pub layout: Layout,
+    pub layout: DataLayout,
     /// What chunks went through, in the order of writing.
     pub filters: Vec<Filter>,
     /// What unwritten elements hold.
@@ -38,7 +38,7 @@ impl DatasetHeader {
         let message = header.require(reader, MessageKind::DATASPACE).await?;
         let dataspace = message.parse(reader, |input| Dataspace::parse(input, limits))?;
         let message = header.require(reader, MessageKind::LAYOUT).await?;
-        let layout = message.parse(reader, Layout::parse)?;
+        let layout = message.parse(reader, DataLayout::parse)?;
         let filters = match header.get(reader, MessageKind::PIPELINE).await? {
             Some(message) => message.parse(reader, Filter::parse_pipeline)?,
             None => Vec::new(),
@@ -74,12 +74,12 @@ impl DatasetHeader {
             return Err(Error::corrupt("its fill value is not the size of an element"));
         }
         let stored = match &self.layout {
-            Layout::Compact(data) => data.len() as u64,
-            Layout::Contiguous { address: Some(address), size } if self.external.is_empty() => {
+            DataLayout::Compact(data) => data.len() as u64,
+            DataLayout::Contiguous { address: Some(address), size } if self.external.is_empty() => {
                 reader.check_within(address.span(self.size()?))?;
                 size.unwrap_or(u64::MAX)
             }
-            Layout::Chunked(chunks) if chunks.shape.len() != self.dataspace.shape.len() => {
+            DataLayout::Chunked(chunks) if chunks.shape.len() != self.dataspace.shape.len() => {
                 return Err(Error::corrupt("its chunks and its shape differ in rank"));
             }
             _ => return Ok(()),

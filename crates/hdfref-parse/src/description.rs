@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::dataset::DatasetHeader;
-use crate::message::{Datatype, Layout};
+use crate::message::{DataLayout, Datatype};
 
 /// A dataset's shape, type and storage.
 #[derive(Clone, Debug)]
@@ -33,7 +33,7 @@ impl Description {
     /// The shape of each chunk, if it is chunked.
     pub fn chunk_shape(&self) -> Option<&[u64]> {
         match &self.0.layout {
-            Layout::Chunked(chunks) => Some(&chunks.shape),
+            DataLayout::Chunked(chunks) => Some(&chunks.shape),
             _ => None,
         }
     }
@@ -46,7 +46,7 @@ impl Description {
     /// The bytes of the file that hold all its elements, if it is contiguous and was written.
     pub fn contiguous_bytes(&self) -> Option<Range<u64>> {
         match self.0.layout {
-            Layout::Contiguous { address: Some(start), .. } if self.0.external.is_empty() => {
+            DataLayout::Contiguous { address: Some(start), .. } if self.0.external.is_empty() => {
                 Some(start.0..start.plus(self.0.size().ok()?).0)
             }
             _ => None,

@@ -11,7 +11,7 @@ use nom::error::{ErrorKind, ParseError};
 use nom::number::complete::{le_u8, le_u32};
 use nom::{IResult, Parser};
 
-use crate::address::{Address, Span, Widths, overflow};
+use crate::address::{Address, Extent, Widths, overflow};
 use crate::checksum;
 
 /// Why a field could not be parsed.
@@ -114,7 +114,7 @@ pub(crate) fn address<'a>(widths: Widths) -> impl Field<'a, Address> {
 
 /// An address and a length.
 #[inline]
-pub(crate) fn span<'a>(widths: Widths) -> impl Field<'a, Span> {
+pub(crate) fn span<'a>(widths: Widths) -> impl Field<'a, Extent> {
     (address(widths), length(widths)).map(|(address, length)| address.span(length))
 }
 

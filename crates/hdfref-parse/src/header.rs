@@ -11,7 +11,7 @@ use nom::Parser;
 use nom::combinator::cond;
 use nom::number::complete::{le_u8, le_u16, le_u32};
 
-use crate::address::{Address, Span};
+use crate::address::{Address, Extent};
 use crate::field::{ends_early, number, signature, span, unused, version};
 use crate::input::Input;
 use crate::message::{Message, MessageKind};
@@ -94,7 +94,7 @@ impl<'a> ObjectHeader<'a> {
         Ok(header)
     }
 
-    fn continuations(&self, reader: &Reader<'_>, from: usize) -> Result<Vec<Span>> {
+    fn continuations(&self, reader: &Reader<'_>, from: usize) -> Result<Vec<Extent>> {
         let parse = |input: &mut Input<'_>| input.parse(span(input.widths()));
         let recent = self.messages.iter().skip(from);
         let pointers = recent.filter(|message| message.kind == MessageKind::CONTINUATION);

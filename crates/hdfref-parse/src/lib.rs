@@ -67,7 +67,7 @@ pub use message::{Bits, Class, Datatype, Endian, Float, Member, Padding, Referen
 /// What the other hdfref crates build on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::address::{Address, Span, Widths, product, to_usize};
+    pub use crate::address::{Address, Extent, Widths, product, to_usize};
     pub use crate::attribute::Attribute;
     pub use crate::btree2::BTree2;
     pub use crate::checksum::lookup3;

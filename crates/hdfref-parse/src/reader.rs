@@ -7,7 +7,7 @@ use core::task::Poll;
 
 use hdfref_core::{Budget, Bytes, Limits, Result, Supply};
 
-use crate::address::{Span, Widths};
+use crate::address::{Extent, Widths};
 use crate::input::Input;
 use crate::pipeline::Filter;
 use crate::superblock::Superblock;
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `span`, cut off where the file or the cached structure ends. For sizes that are guesses.
-    pub(crate) fn clip(&self, span: Span) -> Span {
+    pub(crate) fn clip(&self, span: Extent) -> Extent {
         let room = match self.superblock.cache_image.find(span.address) {
             Some(copy) => copy.length,
             None => self.size.saturating_sub(span.address.0).max(1),
@@ -74,11 +74,11 @@ impl<'a> Reader<'a> {
 
     /// Fails unless the file holds all of `span`.
     #[inline]
-    pub(crate) fn check_within(&self, span: Span) -> Result<()> {
+    pub(crate) fn check_within(&self, span: Extent) -> Result<()> {
         span.check_within(self.size)
     }
 
-    fn locate(&self, span: Span) -> Result<Range<u64>> {
+    fn locate(&self, span: Extent) -> Result<Range<u64>> {
         let copy = self.superblock.cache_image.find(span.address);
         let start = copy.map_or(span.address, |copy| copy.address);
         self.check_within(start.span(span.length))?;
@@ -94,17 +94,17 @@ impl<'a> Reader<'a> {
     }
 
     /// The bytes of a structure.
-    pub async fn fetch(&self, span: Span) -> Result<Bytes<'a>> {
-        self.fetch_first::<Span>(span, &[], |span| *span).await
+    pub async fn fetch(&self, span: Extent) -> Result<Bytes<'a>> {
+        self.fetch_first::<Extent>(span, &[], |span| *span).await
     }
 
     /// The bytes at `span`. Where they must be waited for, the same round trip brings those of the
     /// `upcoming` siblings, so a plain loop over a tree's level costs few round trips.
     pub(crate) async fn fetch_first<T: Sync>(
         &self,
-        span: Span,
+        span: Extent,
         upcoming: &[T],
-        span_of: fn(&T) -> Span,
+        span_of: fn(&T) -> Extent,
     ) -> Result<Bytes<'a>> {
         let range = self.locate(span)?;
         self.charge(span.length)?;
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         .await
     }
 
-    fn want(&self, spans: impl Iterator<Item = Span>) {
+    fn want(&self, spans: impl Iterator<Item = Extent>) {
         let mut room = ROUND_BYTES;
         for span in spans {
             let (Some(left), Ok(range)) = (room.checked_sub(span.length), self.locate(span)) else {
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn queue<'q, T>(
         &'q self,
         items: &'q [T],
-        span_of: fn(&T) -> Span,
+        span_of: fn(&T) -> Extent,
     ) -> Queue<'a, 'q, T> {
         Queue { reader: self, items, span_of }
     }
@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
 pub(crate) struct Queue<'a, 'q, T> {
     reader: &'q Reader<'a>,
     items: &'q [T],
-    span_of: fn(&T) -> Span,
+    span_of: fn(&T) -> Extent,
 }
 
 impl<'a, 'q, T: Sync> Queue<'a, 'q, T> {

@@ -9,7 +9,7 @@ use nom::Parser;
 use nom::multi::count;
 use nom::number::complete::{le_u8, le_u16};
 
-use crate::address::{Address, Span, table_size};
+use crate::address::{Address, Extent, table_size};
 use crate::field::{address, checksummed, optional_address, signature, unused, version};
 use crate::input::Input;
 
@@ -21,7 +21,7 @@ pub(crate) struct SharedHeaps(Vec<(u16, Option<Address>)>);
 
 impl SharedHeaps {
     /// Parses the message that says where the table lies, and how many heaps it has.
-    pub(crate) fn parse_place(input: &mut Input<'_>) -> Result<(Span, u8)> {
+    pub(crate) fn parse_place(input: &mut Input<'_>) -> Result<(Extent, u8)> {
         let widths = input.widths();
         let (_, table, heaps) = input.parse((version(0..=0), address(widths), le_u8))?;
         Ok((table.span(table_size(8, heaps.into(), widths.size(14, 2, 0))), heaps))

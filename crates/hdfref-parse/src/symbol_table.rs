@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use hdfref_core::{Locate, Result, try_join};
 use nom::number::complete::{le_u16, le_u32};
 
-use crate::address::{Address, Span, table_size};
+use crate::address::{Address, Extent, table_size};
 use crate::btree1::{self, BTree1};
 use crate::field::{
     address, length, optional_address, signature, uint, undefined_address, until_nul, unused,
@@ -112,7 +112,7 @@ impl SymbolTable {
 async fn read_nodes(reader: &Reader<'_>, nodes: &[Address]) -> Result<Vec<Symbol>> {
     let capacity = u64::from(reader.superblock.ranks.symbols).saturating_mul(2);
     let size = table_size(8, capacity, reader.widths().size(24, 1, 1));
-    let spans: Vec<Span> = nodes.iter().map(|node| reader.clip(node.span(size))).collect();
+    let spans: Vec<Extent> = nodes.iter().map(|node| reader.clip(node.span(size))).collect();
     let (mut queue, mut symbols) = (reader.queue(&spans, |span| *span), Vec::new());
     while let Some((span, bytes)) = queue.next().await {
         let parsed = bytes.and_then(|bytes| parse_node(&mut reader.input(&bytes)));

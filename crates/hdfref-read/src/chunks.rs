@@ -226,9 +226,10 @@ impl Dataset {
                             .await?;
                     Ok(Listing::Indexed(Box::new(listing)))
                 }
-                (Layout::Contiguous, parse::Layout::Contiguous { address: Some(address), .. }) => {
-                    Ok(whole(address.0, stored.header.size()?))
-                }
+                (
+                    Layout::Contiguous,
+                    parse::DataLayout::Contiguous { address: Some(address), .. },
+                ) => Ok(whole(address.0, stored.header.size()?)),
                 _ => Ok(whole(0, 0)),
             },
             Backing::Catalog(..) => {

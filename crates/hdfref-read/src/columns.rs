@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hdfref_core::{Error, Result};
 use hdfref_model::{Chunk, Manifest, ManifestBuilder, PageBuilder, Place, Span, grid};
-use hdfref_parse::internal::{self as parse, ChunkListing, Layout, Stride};
+use hdfref_parse::internal::{self as parse, ChunkListing, DataLayout, Stride};
 
 use crate::file::Context;
 use crate::storage::Stored;
@@ -103,7 +103,7 @@ pub(crate) struct Edges {
 impl Edges {
     pub(crate) fn of(stored: &Stored) -> Self {
         let whole = match &stored.header.layout {
-            Layout::Chunked(chunks) if chunks.unfiltered_edges => stored
+            DataLayout::Chunked(chunks) if chunks.unfiltered_edges => stored
                 .shape
                 .iter()
                 .zip(&chunks.shape)

@@ -53,12 +53,12 @@ impl Dataset {
             _ if !dataset.external.is_empty() => Layout::External(
                 dataset.external.iter().map(|segment| text(&segment.file)).collect(),
             ),
-            parse::Layout::Compact(_) => Layout::Compact,
-            parse::Layout::Contiguous { .. } => Layout::Contiguous,
-            parse::Layout::Chunked(chunks) => {
+            parse::DataLayout::Compact(_) => Layout::Compact,
+            parse::DataLayout::Contiguous { .. } => Layout::Contiguous,
+            parse::DataLayout::Chunked(chunks) => {
                 Layout::Chunked(chunks.shape.clone(), Some(chunks.index))
             }
-            parse::Layout::Virtual(_) => Layout::Virtual,
+            parse::DataLayout::Virtual(_) => Layout::Virtual,
         };
         Ok(Self(Arc::new(Described {
             path,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Limits, Result};
 use hdfref_model::{Array, DataType, Elements, Encoding, Manifest, Piece, Place, Span, Values};
-use hdfref_parse::internal::{Address, DatasetHeader, Layout, ObjectHeader};
+use hdfref_parse::internal::{Address, DataLayout, DatasetHeader, ObjectHeader};
 
 use crate::conversion::{Conversion, Hdf5Converter, codec_filters};
 use crate::file::Context;
@@ -32,7 +32,8 @@ impl Stored {
         let header = DatasetHeader::read(&context.reader, object).await?;
         let shape = if header.dataspace.null { vec![0] } else { header.dataspace.shape.clone() };
         let mut stored = Self { address: object.address, header, shape };
-        if matches!(stored.header.layout, Layout::Virtual(_)) && stored.is_unlimited().any(|it| it)
+        if matches!(stored.header.layout, DataLayout::Virtual(_))
+            && stored.is_unlimited().any(|it| it)
         {
             stored.shape = virtual_dataset::shape(context, &stored, nesting).await?;
         }
@@ -67,18 +68,18 @@ impl Stored {
             _ if !self.header.external.is_empty() => {
                 Box::pin(external::pieces(context, self, path, encoding, nesting.holes())).await?
             }
-            Layout::Compact(data) => one(
+            DataLayout::Compact(data) => one(
                 encoding,
                 Manifest::single(Place::Memory(Arc::new(data.clone())), 0, self.header.size()?),
             ),
-            Layout::Contiguous { address: None, .. } => one(encoding, Manifest::default()),
-            Layout::Contiguous { address: Some(address), .. } => {
+            DataLayout::Contiguous { address: None, .. } => one(encoding, Manifest::default()),
+            DataLayout::Contiguous { address: Some(address), .. } => {
                 one(encoding, Manifest::single(file(), address.0, self.header.size()?))
             }
-            Layout::Chunked(_) => {
+            DataLayout::Chunked(_) => {
                 one(encoding, columns::list(context, self, &file(), selection).await?)
             }
-            Layout::Virtual(_) => {
+            DataLayout::Virtual(_) => {
                 virtual_dataset::pieces(context, self, path, encoding.fill, selection, nesting)
                     .await?
             }
@@ -104,7 +105,7 @@ impl Stored {
             None => Values::zeroed(dtype.clone(), Vec::new())?,
         };
         let mut encoding = match &self.header.layout {
-            Layout::Chunked(chunks) if !self.header.dataspace.null => Encoding {
+            DataLayout::Chunked(chunks) if !self.header.dataspace.null => Encoding {
                 filters: codec_filters(&self.header.filters),
                 ..Encoding::plain(fill, &chunks.shape)
             },

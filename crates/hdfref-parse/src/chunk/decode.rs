@@ -12,7 +12,7 @@ use super::grid::{Chunk, Grid};
 use super::order::Order;
 use super::region::Region;
 use super::trees::coordinates;
-use crate::address::{Address, Span};
+use crate::address::{Address, Extent};
 use crate::btree1::Node;
 use crate::field::{defined, ends_early, uint};
 use crate::reader::Reader;
@@ -35,7 +35,7 @@ impl Cursor {
 /// The checked contents of one leaf of an index.
 #[derive(Clone, Copy)]
 pub(super) enum Entries<'e> {
-    Single(Span, u32),
+    Single(Extent, u32),
     /// These places of a dataset whose chunks all lie in order from an address.
     Implicit(&'e Order, Address, &'e Range<u64>),
     BTree1(&'e Node<'e>),
@@ -121,7 +121,7 @@ impl<F: FnMut(Chunk<'_>)> Loop<'_, F> {
     /// Hands over the chunk at the cursor. One outside the dataset is left over from a shrink, or
     /// belongs to a write that has not finished.
     #[inline(always)]
-    fn emit(&mut self, span: Span, mask: u32) -> Result<()> {
+    fn emit(&mut self, span: Extent, mask: u32) -> Result<()> {
         let (position, shape) = (&*self.position, self.shape);
         if !self.muted
             && position.iter().zip(self.counts).all(|(at, count)| at < count)

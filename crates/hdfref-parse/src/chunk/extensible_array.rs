@@ -9,7 +9,7 @@ use nom::number::complete::le_u8;
 
 use super::order::Sieve;
 use super::pages::{Page, Pager, parse_block_prefix};
-use crate::address::{Address, Span, exact_log2, table_size};
+use crate::address::{Address, Extent, exact_log2, table_size};
 use crate::field::{checksummed, length, optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
@@ -131,7 +131,7 @@ impl Header {
         reader: &Reader<'_>,
         at: Address,
         pager: &mut Pager<'_>,
-    ) -> Result<Vec<(Span, Tier)>> {
+    ) -> Result<Vec<(Extent, Tier)>> {
         let widths = reader.widths();
         let pointers =
             self.all_tiers().map(|(tier, indirect)| if indirect { 1 } else { tier.blocks }).sum();

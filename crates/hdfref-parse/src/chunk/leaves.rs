@@ -9,7 +9,7 @@ use super::decode::{Decoder, Entries};
 use super::grid::Chunk;
 use super::order::Order;
 use super::pages::Page;
-use crate::address::{Address, Span};
+use crate::address::{Address, Extent};
 use crate::btree1::{self, BTree1};
 use crate::btree2::{self, BTree2, Run};
 
@@ -20,9 +20,9 @@ pub(super) const IMPLICIT_BATCH: u16 = 4096;
 #[derive(Clone, Debug)]
 pub(super) enum Leaves {
     None,
-    Single(Span, u32),
+    Single(Extent, u32),
     Implicit(Order, Address, Vec<Range<u64>>),
-    BTree1(BTree1, Vec<Span>),
+    BTree1(BTree1, Vec<Extent>),
     BTree2(BTree2, Vec<Run>),
     Array(Order, u8, Vec<Page>),
 }

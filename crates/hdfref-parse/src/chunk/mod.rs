@@ -31,7 +31,7 @@ use crate::address::{Address, product};
 use crate::btree1::BTree1;
 use crate::btree2::BTree2;
 use crate::dataset::DatasetHeader;
-use crate::message::{ChunkedLayout, IndexKind, Layout};
+use crate::message::{ChunkedLayout, DataLayout, IndexKind};
 use crate::reader::Reader;
 
 /// A listing of chunks that can stop and go on. It borrows nothing.
@@ -55,7 +55,7 @@ impl ChunkListing {
         selection: Option<&[Stride]>,
     ) -> Result<Self> {
         let layout =
-            if let Layout::Chunked(layout) = &dataset.layout { Some(layout) } else { None };
+            if let DataLayout::Chunked(layout) = &dataset.layout { Some(layout) } else { None };
         let chunk_shape = layout.map(|layout| layout.shape.clone()).unwrap_or_default();
         let axes = dataset.dataspace.shape.iter().zip(&chunk_shape);
         let counts: Vec<u64> =

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use hdfref_core::{Error, Result};
 
 use super::order::Sieve;
-use crate::address::{Address, Span, table_size};
+use crate::address::{Address, Extent, table_size};
 use crate::field::{address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
@@ -16,7 +16,7 @@ use crate::reader::Reader;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Page {
     /// The entries with their block's prefix, if any, and the checksum of both.
-    pub(super) span: Span,
+    pub(super) span: Extent,
     pub(super) signature: Option<&'static [u8; 4]>,
     /// Bytes before the first entry.
     pub(super) prefix: u64,

@@ -9,7 +9,7 @@ use byteorder::{ByteOrder, LittleEndian};
 use hdfref_core::{Locate, Result};
 
 use super::region::Region;
-use crate::address::{Address, Span};
+use crate::address::{Address, Extent};
 use crate::btree1::{self, BTree1};
 use crate::btree2::{BTree2, Run};
 use crate::reader::Reader;
@@ -27,7 +27,7 @@ pub(super) async fn btree1_leaves(
     root: Address,
     chunk_shape: &[u64],
     region: Option<&Region>,
-) -> Result<Vec<Span>> {
+) -> Result<Vec<Extent>> {
     let (mut lower, mut upper) = (Vec::new(), Vec::new());
     let mut wants = |first: &[u8], next: Option<&[u8]>| {
         region.is_none_or(|region| {

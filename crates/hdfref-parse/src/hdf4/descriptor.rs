@@ -11,7 +11,7 @@ use nom::Parser;
 use nom::number::complete::{be_u16, be_u32};
 
 use super::read_ahead::ReadAhead;
-use crate::address::{Address, Span, check_length};
+use crate::address::{Address, Extent, check_length};
 use crate::input::Input;
 
 /// The bytes that an HDF4 file starts with.
@@ -60,7 +60,7 @@ pub(super) type Id = (u16, u16);
 pub(super) struct Descriptor {
     pub(super) id: Id,
     pub(super) is_special: bool,
-    pub(super) span: Span,
+    pub(super) span: Extent,
 }
 
 impl Descriptor {

@@ -10,14 +10,14 @@ use hdfref_core::{Budget, Bytes, Error, Limits, Locate, Result, Supply, fetch, t
 
 use super::descriptor::{Directory, Id, tag};
 use super::special::{Coder, Element};
-use crate::address::{Span, to_usize};
+use crate::address::{Extent, to_usize};
 use crate::input::Input;
 
 /// Some of an element's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Run {
     /// These bytes of the file.
-    Stored(Span),
+    Stored(Extent),
     /// So many zeros, for a block that was never written.
     Zeros(u64),
 }
@@ -26,7 +26,7 @@ impl Run {
     /// How many bytes it has.
     pub fn length(self) -> u64 {
         match self {
-            Self::Stored(Span { length, .. }) | Self::Zeros(length) => length,
+            Self::Stored(Extent { length, .. }) | Self::Zeros(length) => length,
         }
     }
 }
@@ -57,7 +57,7 @@ impl<'a> Hdf4Reader<'a> {
         Self { supply, directory, limits, budget: Budget::new(supply.size(), limits) }
     }
 
-    async fn fetch(&self, span: Span) -> Result<Bytes<'a>> {
+    async fn fetch(&self, span: Extent) -> Result<Bytes<'a>> {
         self.budget.charge(span.length)?;
         fetch(self.supply, span.address.0, span.length).await
     }

@@ -11,7 +11,7 @@ use nom::Parser;
 use nom::multi::count;
 use nom::number::complete::{be_u8, be_u16, be_u32};
 
-use crate::address::{Span, product};
+use crate::address::{Extent, product};
 use crate::field::{bytes, until_nul, unused};
 use crate::input::Input;
 
@@ -24,7 +24,7 @@ const CHUNKED: u16 = 5;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Element {
     /// In one run of the file, which is empty if it was never written.
-    Plain(Span),
+    Plain(Extent),
     /// In blocks that a chain of tables lists.
     Linked {
         /// Its bytes in all.
@@ -41,7 +41,7 @@ pub enum Element {
         /// That file's name.
         file: Vec<u8>,
         /// The run.
-        span: Span,
+        span: Extent,
     },
     /// In another element, coded.
     Compressed {

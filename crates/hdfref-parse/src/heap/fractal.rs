@@ -10,7 +10,7 @@ use nom::combinator::cond;
 use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use super::doubling::DoublingTable;
-use crate::address::{Address, Span, bytes_to_hold, table_size, to_usize};
+use crate::address::{Address, Extent, bytes_to_hold, table_size, to_usize};
 use crate::btree2::BTree2;
 use crate::checksum;
 use crate::field::{
@@ -42,7 +42,7 @@ pub struct FractalHeap {
 /// Bytes that may have gone through the heap's filters.
 #[derive(Clone, Copy, Debug)]
 struct Stored {
-    span: Span,
+    span: Extent,
     mask: u32,
     size: u64,
 }

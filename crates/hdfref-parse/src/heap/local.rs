@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
 
-use crate::address::{Address, Span};
+use crate::address::{Address, Extent};
 use crate::field::{address, length, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
@@ -15,7 +15,7 @@ const NAME: &str = "local heap";
 
 /// Where a local heap's strings lie.
 #[derive(Clone, Copy)]
-pub(crate) struct LocalHeap(Span);
+pub(crate) struct LocalHeap(Extent);
 
 /// All of a local heap's strings.
 pub(crate) struct Strings<'a>(Address, Bytes<'a>);
@@ -51,10 +51,10 @@ impl LocalHeap {
         offsets: &[u64],
         most: u64,
     ) -> Result<Vec<Bytes<'a>>> {
-        let Span { address, length } = self.0;
+        let Extent { address, length } = self.0;
         let span =
             |offset: &u64| address.plus(*offset).span(most.min(length.saturating_sub(*offset)));
-        let spans: Vec<Span> = offsets.iter().map(span).collect();
+        let spans: Vec<Extent> = offsets.iter().map(span).collect();
         let (mut queue, mut found) = (reader.queue(&spans, |span| *span), Vec::new());
         while let Some((_, bytes)) = queue.next().await {
             found.push(bytes.in_structure(NAME, address.0)?);

@@ -18,7 +18,7 @@ const SINGLE_IS_FILTERED: u8 = 0x02;
 
 /// How a dataset's elements are stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum DataLayout {
     /// In the header itself.
     Compact(Vec<u8>),
     /// In one run of this file, or in external files.
@@ -80,7 +80,7 @@ impl IndexKind {
     }
 }
 
-impl Layout {
+impl DataLayout {
     /// Parses a message of any version.
     pub(crate) fn parse(input: &mut Input<'_>) -> Result<Self> {
         let (widths, version) = (input.widths(), input.parse(version(1..=5))?);
@@ -168,7 +168,9 @@ mod tests {
     use crate::testing::{refusal, whole};
 
     fn chunked(bytes: &[u8]) -> ChunkedLayout {
-        let Layout::Chunked(layout) = whole(bytes, Layout::parse) else { panic!("not chunked") };
+        let DataLayout::Chunked(layout) = whole(bytes, DataLayout::parse) else {
+            panic!("not chunked")
+        };
         layout
     }
 
@@ -181,13 +183,18 @@ mod tests {
         );
         let single = chunked(&[4, 2, 2, 2, 1, 10, 4, 1, 33, 0, 1, 0, 0, 0, 8, 0]);
         assert_eq!((single.index, single.single), (IndexKind::Single, Some((33, 1))));
-        assert!(refusal(&[4, 2, 0, 2, 1, 0, 4, 2, 8, 0], Layout::parse).contains("no elements"));
+        assert!(
+            refusal(&[4, 2, 0, 2, 1, 0, 4, 2, 8, 0], DataLayout::parse).contains("no elements")
+        );
     }
 
     #[test]
     fn unchunked_data_lie_in_the_message_or_in_one_run() {
-        assert_eq!(whole(&[3, 0, 2, 0, 5, 6], Layout::parse), Layout::Compact([5, 6].into()));
-        let unwritten = Layout::Contiguous { address: None, size: Some(40) };
-        assert_eq!(whole(&[3, 1, 0xff, 0xff, 40, 0], Layout::parse), unwritten);
+        assert_eq!(
+            whole(&[3, 0, 2, 0, 5, 6], DataLayout::parse),
+            DataLayout::Compact([5, 6].into())
+        );
+        let unwritten = DataLayout::Contiguous { address: None, size: Some(40) };
+        assert_eq!(whole(&[3, 1, 0xff, 0xff, 40, 0], DataLayout::parse), unwritten);
     }
 }

@@ -12,6 +12,6 @@ pub use dataspace::Dataspace;
 pub use datatype::{Bits, Class, Datatype, Endian, Float, Member, Padding, ReferenceKind};
 pub use external::ExternalSegment;
 pub use fill::FillValue;
-pub use layout::{ChunkedLayout, IndexKind, Layout};
+pub use layout::{ChunkedLayout, DataLayout, IndexKind};
 pub use link::{Link, Target};
 pub use raw::{Message, MessageKind};

@@ -3,7 +3,7 @@
 use hdfref_core::{Error, Locate, Result, try_join, try_join_all};
 use hdfref_model::{Array, DataType, Piece, grid};
 use hdfref_parse::ObjectKind;
-use hdfref_parse::internal::{Address, DatasetHeader, Layout, Link, ObjectHeader, Target};
+use hdfref_parse::internal::{Address, DataLayout, DatasetHeader, Link, ObjectHeader, Target};
 
 use super::agenda::{Interest, Visit, variable_name};
 use super::attributes::{self, Sorted};
@@ -205,7 +205,7 @@ impl Inspector<'_> {
             reach,
             has_fill: fill.value.is_some() && !fill.never_written,
             padded_with_fill: !fill.never_written
-                && matches!(stored.header.layout, Layout::Chunked(_)),
+                && matches!(stored.header.layout, DataLayout::Chunked(_)),
             shape: stored.shape,
             array,
         };

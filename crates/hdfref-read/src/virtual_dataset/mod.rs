@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hdfref_core::{BoxFuture, Error, ErrorKind, Limits, Locate, Result};
 use hdfref_model::{Array, Piece, Span, Values};
 use hdfref_parse::ObjectKind;
-use hdfref_parse::internal::{Address, Layout, Mapping, ObjectHeader, Selection};
+use hdfref_parse::internal::{Address, DataLayout, Mapping, ObjectHeader, Selection};
 
 use self::assemble::Placement;
 use self::picks::{Axis, Picks, unlimited};
@@ -182,7 +182,7 @@ impl<'r> Resolver<'r> {
 
     async fn mappings(&self) -> Result<Vec<Mapping>> {
         match self.stored.header.layout {
-            Layout::Virtual(Some(id)) => Mapping::read_all(&self.context.reader, id).await,
+            DataLayout::Virtual(Some(id)) => Mapping::read_all(&self.context.reader, id).await,
             _ => Ok(Vec::new()),
         }
     }
