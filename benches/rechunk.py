@@ -49,7 +49,7 @@ def seconds_and_megabytes(command: list[str], maps: Path, out: Path) -> tuple[fl
 
 
 def maps_to_series(folder: Path) -> list[Result]:
-    """Both peers hold the whole variable in memory: nccopy in a chunk cache that is large enough."""
+    """Both peers hold the whole variable in memory: nccopy in a large chunk cache."""
     maps = folder / "maps.nc"
     if not maps.exists():
         folder.mkdir(parents=True, exist_ok=True)

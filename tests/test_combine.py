@@ -543,6 +543,19 @@ def test_fields_that_differ_gain_a_time_that_they_lack(tmp_path, combine):
     xr.testing.assert_equal(combine(files), want)
     combine(files[:2])
     xr.testing.assert_equal(combine(files[2:], "--append"), want)
+    xr.testing.assert_equal(combine(files, "--concat time --keep flow"), want[["flow"]])
+
+
+@pytest.mark.parametrize("starts", [(0, 1, 2, 3), (0, 0, 1, 1)])
+def test_fields_gain_only_the_lone_dimensions_that_tell_files_apart(tmp_path, combine, starts):
+    steps = np.arange(4) % len(set(starts))
+    files = [
+        write(tmp_path / f"{n}.nc", time=("time", [time]), start=("start", [start]), q=("x", [n]))
+        for n, (time, start) in enumerate(zip(steps, starts, strict=True))
+    ]
+    q = combine(files, "--concat time --concat start").q
+    assert q.dims == (("time", "x") if steps[-1] == 3 else ("time", "start", "x"))
+    assert q.T.values.ravel().tolist() == [0, 1, 2, 3]
 
 
 def test_a_scalar_is_spread_along_the_axis_that_it_has_elsewhere(days, combine):

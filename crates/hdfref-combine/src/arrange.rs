@@ -1,13 +1,14 @@
 //! The whole job: the join, or one for each leaf of a tree, and then the selections.
 
 use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
-use hdfref_io::Job;
-use hdfref_model::Dataset;
+use hdfref_io::{Job, location};
+use hdfref_model::{Array, Dataset};
 
 use crate::combined::{Combined, JoinedDimension};
 use crate::input::Input;
-use crate::labels::{Label, attribute_in, search};
+use crate::labels::{RawLabel, attribute_in, search};
 use crate::options::{LabelSource, Options, TreeLevel};
+use crate::pattern::Pattern;
 use crate::run::Run;
 use crate::select::{Narrowing, Pick, Selections};
 use crate::{stages, tree};
@@ -111,21 +112,32 @@ impl Options {
         self.labels.iter().map(|label| &label.source).chain(of_tree)
     }
 
-    /// Whether some label is to come from a variable or attribute that `dataset` lacks.
-    pub fn needs_more_of(&self, dataset: &Dataset) -> bool {
-        self.label_sources().any(|source| match source {
-            LabelSource::Variable(path) => search(dataset, path).is_none(),
-            LabelSource::Attribute(paths) => {
-                Label::of_attributes(paths, |path, name| attribute_in(dataset, path, name))
-                    .is_none()
-            }
-            _ => false,
-        })
+    /// Whether some label is to come from a variable or attribute that `input` lacks.
+    pub fn needs_more_of(&self, Input { name, dataset, .. }: &Input) -> bool {
+        let is_unlabelled = |dimension: &String| {
+            let has_it =
+                |array: &Array| array.name == *dimension || array.dimensions.contains(dimension);
+            self.labels.iter().all(|label| label.dimension != *dimension)
+                && !dataset.arrays().any(|(_, array)| has_it(array))
+                && attribute_in(dataset, "", dimension).is_none()
+                && Pattern::integer_after(dimension, location::file_name(name)).is_none()
+        };
+        self.concat.iter().any(is_unlabelled)
+            || self.label_sources().any(|source| match source {
+                LabelSource::Variable(path) => search(dataset, path).is_none(),
+                LabelSource::Attribute(paths) => {
+                    RawLabel::of_attributes(paths, |path, name| attribute_in(dataset, path, name))
+                        .is_none()
+                }
+                _ => false,
+            })
     }
 
     /// `dataset` without the variables that no source of labels mentions.
     pub fn sources_of_labels(&self, mut dataset: Dataset) -> Dataset {
-        let sources = Vec::from_iter(self.label_sources().cloned().map(String::from));
+        let sources = Vec::from_iter(
+            self.label_sources().cloned().map(String::from).chain(self.concat.clone()),
+        );
         for group in &mut dataset.groups {
             group.arrays.retain(|array| sources.iter().any(|source| source.contains(&array.name)));
         }

@@ -10,7 +10,7 @@ use crate::context::{check_size, read};
 use crate::pattern::Found;
 use crate::values::keys;
 
-pub(crate) enum Label {
+pub(crate) enum RawLabel {
     /// Numbers, with the attributes that say how to read them.
     Numbers(Values, Attributes),
     /// Text, which may yet turn out to be numbers or dates.
@@ -20,7 +20,7 @@ pub(crate) enum Label {
     Instant(i128),
 }
 
-impl From<Found> for Label {
+impl From<Found> for RawLabel {
     fn from(found: Found) -> Self {
         match found {
             Found::Integer(value) => Self::Integer(value),
@@ -30,7 +30,7 @@ impl From<Found> for Label {
     }
 }
 
-impl Label {
+impl RawLabel {
     /// The `values` of `array` as labels of `dimension`.
     pub(crate) fn of_variable(array: &Array, values: Values, dimension: &str) -> Option<Self> {
         if values.dtype.number().is_none() {
@@ -50,11 +50,10 @@ impl Label {
         job: Job<'_>,
         dataset: &Dataset,
         path: &str,
-        dimension: &str,
     ) -> Result<Option<Self>> {
         let Some(array) = search(dataset, path) else { return Ok(None) };
         check_size(path, grid::element_count(&array.shape)?)?;
-        Ok(Self::of_variable(array, read(job, array, &Span::all(&array.shape)).await?, dimension))
+        Ok(Self::of_variable(array, read(job, array, &Span::all(&array.shape)).await?, ""))
     }
 
     /// One attribute, or the texts of several that `+` joins. `owner` finds a group or variable.
@@ -140,15 +139,17 @@ pub(crate) enum Reading {
 impl Reading {
     /// What `labels` read as, beside the coordinate that an `earlier` combination made of others.
     ///
-    /// Digits are dates only if the user `chose` their source.
-    pub(crate) fn of(labels: &[Option<Label>], earlier: Option<&Array>, chose: bool) -> Self {
+    /// Numbers are dates only if the user `chose` their source.
+    pub(crate) fn of(labels: &[Option<RawLabel>], earlier: Option<&Array>, chose: bool) -> Self {
         let texts = || {
             labels.iter().flat_map(|label| match label {
-                Some(Label::Texts(texts)) => texts.as_slice(),
+                Some(RawLabel::Texts(texts)) => texts.as_slice(),
                 _ => &[],
             })
         };
-        let may_be_dates = earlier.map_or(chose, |it| Clock::of(&it.attributes).is_some());
+        let are_texts = labels.iter().flatten().all(|label| matches!(label, RawLabel::Texts(_)));
+        let may_be_dates =
+            earlier.map_or(chose || are_texts, |it| Clock::of(&it.attributes).is_some());
         if earlier.is_some_and(|array| array.dtype.is_text()) {
             Self::Texts
         } else if may_be_dates && labels.iter().flatten().all(|it| it.compact_dates().is_some()) {
@@ -164,15 +165,15 @@ impl Reading {
         }
     }
 
-    pub(crate) fn values(self, label: Label) -> Result<(Values, Attributes)> {
+    pub(crate) fn values(self, label: RawLabel) -> Result<(Values, Attributes)> {
         let texts = match (self, label) {
             (Self::CompactDates, label) => {
                 return dates(&label.compact_dates().unwrap_or_default());
             }
-            (_, Label::Numbers(values, attributes)) => return Ok((values, attributes)),
-            (_, Label::Instant(instant)) => return dates(&[instant]),
-            (_, Label::Integer(value)) => vec![value.to_string()],
-            (_, Label::Texts(texts)) => texts,
+            (_, RawLabel::Numbers(values, attributes)) => return Ok((values, attributes)),
+            (_, RawLabel::Instant(instant)) => return dates(&[instant]),
+            (_, RawLabel::Integer(value)) => vec![value.to_string()],
+            (_, RawLabel::Texts(texts)) => texts,
         };
         let each = texts.iter().map(String::as_str);
         let values = match self {

@@ -19,8 +19,6 @@ pub(super) struct Chosen {
     pub(super) table: Table,
     /// The names of the joined dimensions. None, if the inputs only hold different variables.
     pub(super) joined: Vec<String>,
-    /// Whether the user named them.
-    pub(super) are_named: bool,
 }
 
 pub(super) async fn run(cx: &Context<'_>, mut table: Table) -> Result<Chosen> {
@@ -29,10 +27,16 @@ pub(super) async fn run(cx: &Context<'_>, mut table: Table) -> Result<Chosen> {
     check_options(cx, &table, &named)?;
     let are_named = !named.is_empty();
     let joined = if are_named { named } else { detect(cx, &table).await? };
+    if joined.is_empty() && cx.inputs.len() > 1 && cx.options.order_by.is_some() {
+        let cause = message![Setting::named("order_by"), " has no joined dimension to order"];
+        return Err(
+            Error::invalid(cause).with_remedy(message!["name one with ", Setting::named("concat")])
+        );
+    }
     for name in joined.iter().filter(|name| !are_named && name.starts_with(MADE_UP)) {
         rename_where_alike(&mut table, name);
     }
-    Ok(Chosen { table, joined, are_named })
+    Ok(Chosen { table, joined })
 }
 
 /// Groups share a made-up `name` by chance. Where its lengths do not differ, it is not joined.

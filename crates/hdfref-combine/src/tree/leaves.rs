@@ -7,7 +7,7 @@ use hdfref_io::Job;
 
 use super::encoding;
 use crate::input::Input;
-use crate::labels::{Label, attribute_in};
+use crate::labels::{RawLabel, attribute_in};
 use crate::options::{LabelSource, Options, TreeLevel};
 use crate::pattern::Pattern;
 
@@ -59,16 +59,16 @@ async fn label(
     input: &Input,
     source: &LabelSource,
     place: (usize, usize),
-) -> Result<Option<Label>> {
+) -> Result<Option<RawLabel>> {
     let datasets: Vec<_> = [&input.dataset].into_iter().chain(input.outside.as_deref()).collect();
     Ok(match source {
-        LabelSource::Attribute(paths) => Label::of_attributes(paths, |path, name| {
+        LabelSource::Attribute(paths) => RawLabel::of_attributes(paths, |path, name| {
             datasets.iter().find_map(|dataset| attribute_in(dataset, path, name))
         }),
         LabelSource::Variable(path) => {
             for dataset in datasets {
                 if let Some(label) =
-                    Label::of_variable_in(job, dataset, path, "").await.in_file(&input.name)?
+                    RawLabel::of_variable_in(job, dataset, path).await.in_file(&input.name)?
                 {
                     return Ok(Some(label));
                 }
@@ -80,9 +80,9 @@ async fn label(
                 [only] => &only.location,
                 _ => &input.name,
             };
-            Pattern::parse(pattern)?.find_in_file(location).map(Label::from)
+            Pattern::parse(pattern)?.find_in_file(location).map(RawLabel::from)
         }
-        LabelSource::List(items) => Some(Label::of_list(items, [place; 2])?),
+        LabelSource::List(items) => Some(RawLabel::of_list(items, [place; 2])?),
     })
 }
 

@@ -51,7 +51,7 @@ async fn look_outside(
     const BATCH: usize = 256;
     let is_one_file = |input: &Input| input.dataset.inputs.len() == 1;
     let mut lacking: Vec<&mut Input> = inputs.iter_mut().collect();
-    lacking.retain(|input| is_one_file(input) && options.needs_more_of(&input.dataset));
+    lacking.retain(|input| is_one_file(input) && options.needs_more_of(input));
     for batch in lacking.chunks_mut(BATCH) {
         let locations = Vec::from_iter(batch.iter().map(|input| input.name.clone()));
         let files = gather(environment, job, &locations, whole).await?.inputs;

@@ -5,7 +5,7 @@ use hdfref_model::Values;
 
 use crate::context::Context;
 use crate::ids::{Id, InputId, VariableId};
-use crate::labels::{Label, Reading, attribute_in};
+use crate::labels::{RawLabel, Reading, attribute_in, search};
 use crate::options::LabelSource;
 use crate::pattern::Pattern;
 use crate::table::{Part, Table};
@@ -29,7 +29,7 @@ pub(super) async fn coordinates(
     let mut own = cx.inputs.map(|_| None);
     if let Some(variable) = variable(cx, table, dimension).map(|id| &table.variables[id]) {
         for (part, values) in variable.parts.iter().zip(cx.read_parts(&variable.parts).await?) {
-            own[part.input] = Label::of_variable(&part.array, values, dimension);
+            own[part.input] = RawLabel::of_variable(&part.array, values, dimension);
         }
     }
     let source = cx.label_source(dimension);
@@ -44,23 +44,27 @@ pub(super) async fn coordinates(
             attribute(table, input, path, name)
                 .or_else(|| attribute_in(origin.outside.as_ref()?, path, name))
         };
-        let by_name = || Pattern::integer_after(dimension, origin.file_name()).map(Label::from);
+        let by_name = || Pattern::integer_after(dimension, origin.file_name()).map(RawLabel::from);
         labels.push(match (own[input].take(), source, &origin.outside) {
             (Some(label), ..) => Some(label),
-            (_, None, _) => Label::of_attributes(dimension, attribute).or_else(by_name),
-            (_, Some(LabelSource::Attribute(paths)), _) => Label::of_attributes(paths, attribute),
+            (_, None, Some(outside)) if search(outside, dimension).is_some() => {
+                RawLabel::of_variable_in(cx.job, outside, dimension).await.in_file(&origin.name)?
+            }
+            (_, None, _) => RawLabel::of_attributes(dimension, attribute).or_else(by_name),
+            (_, Some(LabelSource::Attribute(paths)), _) => {
+                RawLabel::of_attributes(paths, attribute)
+            }
             (_, Some(LabelSource::Variable(path)), Some(outside)) => {
-                Label::of_variable_in(cx.job, outside, path, dimension)
-                    .await
-                    .in_file(&origin.name)?
+                RawLabel::of_variable_in(cx.job, outside, path).await.in_file(&origin.name)?
             }
             (_, Some(LabelSource::List(items)), _) => {
                 let places = [(inputs.len(), index), (cx.inputs.len(), input.index())];
-                Some(Label::of_list(items, places)?)
+                Some(RawLabel::of_list(items, places)?)
             }
-            _ => {
-                pattern.as_ref().and_then(|it| it.find_in_file(origin.location())).map(Label::from)
-            }
+            _ => pattern
+                .as_ref()
+                .and_then(|it| it.find_in_file(origin.location()))
+                .map(RawLabel::from),
         });
     }
     let is_earlier = |part: &&Part| {
@@ -68,7 +72,7 @@ pub(super) async fn coordinates(
     };
     let earlier = table.parts_at_root(dimension).iter().find(is_earlier);
     let reading = Reading::of(&labels, earlier.map(|part| &part.array), source.is_some());
-    let coordinate = |(label, input): (Option<Label>, &InputId)| {
+    let coordinate = |(label, input): (Option<RawLabel>, &InputId)| {
         let Some(label) = label else { return Ok(None) };
         let (values, attributes) = reading.values(label)?;
         let mut part = Part::computed(*input, dimension, dimension, values);

@@ -29,7 +29,7 @@ pub(super) struct Stacked {
 }
 
 pub(super) async fn run(cx: &Context<'_>, chosen: Chosen) -> Result<Stacked> {
-    let Chosen { mut table, joined, are_named } = chosen;
+    let Chosen { mut table, joined } = chosen;
     let dimensions: Vec<_> = joined.iter().map(|name| Stacking::new(cx, &table, name)).collect();
     let names = |is_new: bool| -> Vec<String> {
         dimensions.iter().filter(|it| it.is_new == is_new).map(|it| it.name.into()).collect()
@@ -42,6 +42,6 @@ pub(super) async fn run(cx: &Context<'_>, chosen: Chosen) -> Result<Stacked> {
         let keys = dimension.apply(&mut table, &existing).await?;
         tiles.extend(keys.map(|keys| (dimension.name.into(), keys)));
     }
-    spread::spread(cx, &mut table, &existing, are_named).await?;
+    spread::spread(cx, &mut table, &existing).await?;
     Ok(Stacked { table, joined, tiles })
 }

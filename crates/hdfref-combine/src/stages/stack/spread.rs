@@ -3,16 +3,19 @@
 //! A variable gains it if it has it in other inputs. And where each input is a single step that its
 //! fields do not mention, those gain it that differ between inputs.
 
+use std::collections::BTreeSet;
+
 use hdfref_core::Result;
 
 use crate::context::{Context, MOST_ELEMENTS};
 use crate::ids::{ById, PerInput, ScopeId, VariableId};
 use crate::table::{Part, Recent, Table, Variable};
 use crate::values::compare::vary;
+use crate::values::keys;
 use crate::words::list;
 
 /// A joined dimension, as one group defines it.
-struct Target<'a> {
+struct Spreading<'a> {
     name: &'a str,
     scope: ScopeId,
     lengths: PerInput<Option<u64>>,
@@ -21,32 +24,34 @@ struct Target<'a> {
 }
 
 /// `joined` are the joined dimensions that are not new.
-pub(super) async fn spread(
-    cx: &Context<'_>,
-    table: &mut Table,
-    joined: &[String],
-    are_named: bool,
-) -> Result<()> {
+pub(super) async fn spread(cx: &Context<'_>, table: &mut Table, joined: &[String]) -> Result<()> {
     let mut targets = targets(cx, table, joined);
     targets.sort_by_key(|target| target.name != "time");
     let auxiliaries = table.auxiliaries();
-    let mut lone: Vec<&Target<'_>> =
-        targets.iter().filter(|it| it.is_lone(cx, table, &auxiliaries)).collect();
-    // Coordinates that change together, such as a time and its forecast's start, are one step.
-    let first = lone.first().map(|target| target.name);
-    lone.retain(|target| are_named || Some(target.name) == first);
+    let lone: Vec<_> = targets.iter().filter(|it| it.is_lone(cx, table, &auxiliaries)).collect();
     let mut others = joined.to_vec();
     others.retain(|name| lone.iter().all(|target| target.name != name));
 
-    let mut gains = Vec::new();
+    let (mut gains, mut steps) = (Vec::new(), cx.inputs.map(|_| Vec::new()));
     for target in lone {
-        let varying = target.varying(cx, table, &auxiliaries, &others).await?;
+        // Coordinates that change together, such as a time and its forecast's start, are one step.
+        let is_told_apart = |id: VariableId| {
+            let mut seen = BTreeSet::new();
+            table.variables[id].holders().all(|it| !steps[it].is_empty() && seen.insert(&steps[it]))
+        };
+        let mut varying = target.varying(cx, table, &auxiliaries, &others).await?;
+        varying.retain(|id| !is_told_apart(*id));
         if !varying.is_empty() {
             let paths = Vec::from_iter(varying.iter().map(|id| &table.variables[*id].path));
             let name = target.name;
             cx.note(format!("{name}: the fields that differ gain it: {}", list(&paths)));
         }
         gains.extend(varying.into_iter().map(|id| (target, id)));
+        if let Some(id) = table.find(target.scope, target.name).filter(|_| joined.len() > 1) {
+            let parts = &table.variables[id].parts;
+            let firsts = parts.iter().zip(keys::first(cx, parts).await?);
+            firsts.for_each(|(part, key)| steps[part.input].push(key));
+        }
     }
     for target in &targets {
         let is_mixed = |id: &&VariableId| target.is_in_only_some(&table.variables[**id]);
@@ -58,7 +63,7 @@ pub(super) async fn spread(
     Ok(())
 }
 
-fn targets<'a>(cx: &Context<'_>, table: &Table, joined: &'a [String]) -> Vec<Target<'a>> {
+fn targets<'a>(cx: &Context<'_>, table: &Table, joined: &'a [String]) -> Vec<Spreading<'a>> {
     let mut targets = Vec::new();
     for name in joined {
         let mut seeing = table.scopes.map(|_| Vec::new());
@@ -69,14 +74,14 @@ fn targets<'a>(cx: &Context<'_>, table: &Table, joined: &'a [String]) -> Vec<Tar
                 for part in variables.iter().flat_map(|id| &table.variables[*id].parts) {
                     lengths[part.input] = lengths[part.input].or_else(|| part.length(name));
                 }
-                targets.push(Target { name, scope, lengths, variables });
+                targets.push(Spreading { name, scope, lengths, variables });
             }
         }
     }
     targets
 }
 
-impl Target<'_> {
+impl Spreading<'_> {
     /// The parts of data variables in the inputs that are single files.
     fn data<'t>(
         &self,

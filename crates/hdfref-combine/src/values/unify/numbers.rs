@@ -11,12 +11,12 @@ use crate::values::recode::{masking, recode, set_masks, settle_sign, unpack};
 use crate::values::types::{common, common_number};
 
 /// The numbers that mean "missing" in the result.
-struct Target {
+struct Masking {
     masks: Vec<Scalar>,
     range: ValidRange,
 }
 
-impl Target {
+impl Masking {
     fn masks(&self, number: Scalar) -> bool {
         self.masks.iter().any(|mask| mask.same_as(number))
     }
@@ -66,7 +66,7 @@ pub(super) async fn unify(
 
     let range = codings.iter().map(|it| it.range).reduce(ValidRange::hull).unwrap_or_default();
     let ranges_differ = codings.iter().any(|coding| !coding.range.covers(range));
-    let mut target = Target { masks: lead.masks.clone(), range };
+    let mut target = Masking { masks: lead.masks.clone(), range };
     let mut is_invented = false;
     if target.masks.is_empty() && !number.is_float() {
         let borrowed = codings.iter().find_map(|coding| coding.masks.first().copied());
@@ -143,7 +143,7 @@ async fn to_recode(
     cx: &Context<'_>,
     variable: &Variable,
     codings: &[Coding],
-    target: &Target,
+    target: &Masking,
 ) -> Result<Option<Vec<bool>>> {
     let is_suspect = |coding: &Coding| target.may_hide(coding) || target.may_reveal(coding);
     let parts = || variable.parts.iter().zip(codings);
