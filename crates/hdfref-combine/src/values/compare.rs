@@ -147,8 +147,8 @@ pub(crate) async fn vary(cx: &Context<'_>, parts: &[&Part]) -> Result<bool> {
     let Some(first) = regions.next() else { return Ok(false) };
     let is_unlike = |other: &Region<'_>| {
         let sizes_differ = |(x, y): (&Piece, &Piece)| {
-            let in_files = x.values.is_none() && y.values.is_none();
-            in_files && x.chunks.stored_size() != y.chunks.stored_size()
+            let is_known = |it: &Piece| it.values.is_none() && it.chunks.is_settled();
+            is_known(x) && is_known(y) && x.chunks.stored_size() != y.chunks.stored_size()
         };
         other.selection != first.selection || twins(&first, other).is_some_and(sizes_differ)
     };

@@ -4,13 +4,21 @@ use std::sync::Arc;
 
 use hdfref_cf::{CODING, Coding, VALID};
 use hdfref_core::{Error, Result, Setting, message};
-use hdfref_model::{Array, ByteOrder, Elements, Number, NumberKind, Recode, Scalar, Values};
+use hdfref_model::{
+    Array, Attribute, ByteOrder, Elements, Number, NumberKind, Recode, Scalar, Values,
+};
 
+use crate::lists::{BY, STARTS};
 use crate::table::Recent;
 
 /// Removes the attributes that hold stored numbers, and so are false once those change.
-pub(crate) fn forget_ranges(array: &mut Array) {
-    VALID.iter().chain(&["actual_range"]).for_each(|name| array.attributes.remove(name));
+fn forget_ranges(array: &mut Array) {
+    for Attribute { name, .. } in array.attributes.clone().iter() {
+        let base = name.split_once(BY).or(name.split_once(STARTS)).map_or(&**name, |it| it.0);
+        if base == "actual_range" || VALID.contains(&base) {
+            array.attributes.remove(name);
+        }
+    }
 }
 
 /// Removes all that says how the numbers of `array` decode, once they are its values.
