@@ -130,7 +130,9 @@ def test_what_is_not_honoured_is_an_error(days):
 
 def test_preprocess_and_postprocess_see_the_references(days, oracle, stock):
     def preprocess(refs):
-        return {key.replace("tas/", "t2m/"): it for key, it in drop("lon")(refs).items()}
+        drop("lon")(refs)
+        for key in [key for key in refs if key.startswith("tas/")]:
+            refs[key.replace("tas/", "t2m/")] = refs.pop(key)
 
     def postprocess(refs):
         return refs | {".zattrs": json.dumps(json.loads(refs[".zattrs"]) | {"by": "me"}).encode()}

@@ -17,13 +17,19 @@ from hdfref._references import ReferenceSet, index_all, join, listed
 __all__ = ["MultiZarrToZarr", "SingleHdf5ToZarr", "drop"]
 
 StorageOptions = Mapping[str, Any] | None
-Process = Callable[[dict[str, Any]], dict[str, Any]]
+Process = Callable[[dict[str, Any]], dict[str, Any] | None]
 
 
 def drop(fields: _options.Names) -> Process:
     """A `preprocess` that removes the keys which begin with any of `fields`."""
     prefixes = tuple(_options.names(fields))
-    return lambda refs: {key: it for key, it in refs.items() if not key.startswith(prefixes)}
+
+    def preprocess(refs: dict[str, Any]) -> dict[str, Any]:
+        for key in [key for key in refs if key.startswith(prefixes)]:
+            del refs[key]
+        return refs
+
+    return preprocess
 
 
 class SingleHdf5ToZarr:
@@ -203,9 +209,9 @@ class MultiZarrToZarr:
 
 
 def _processed(process: Process, refs: dict[str, Any]) -> dict[str, Any]:
+    """What `process` returns, or else `refs` as it has changed them."""
     result = process(refs)
-    if not isinstance(result, Mapping):
-        raise ArgumentError("preprocess and postprocess must return the references")
+    result = result if isinstance(result, Mapping) else refs
     return {key: _text(it) if isinstance(it, bytes) else it for key, it in result.items()}
 
 
