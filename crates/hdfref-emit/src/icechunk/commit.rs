@@ -101,7 +101,7 @@ impl Commit<'_> {
                 return Ok((parent, containers));
             }
 
-            if has_new_containers {
+            if has_new_containers || head.is_none() {
                 repo.config = Some(settings.encode());
             }
             let changes = hierarchy::changes(&state.nodes, &nodes);
