@@ -196,7 +196,10 @@ class RangeHandler(BaseHTTPRequestHandler):
         if self.path in self.server.forbidden:
             self.send_error(403)
             return
-        whole = (self.server.root / self.path.lstrip("/")).read_bytes()
+        if not (path := self.server.root / self.path.lstrip("/")).is_file():
+            self.send_error(404)
+            return
+        whole = path.read_bytes()
         asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
         first, last = map(int, asked.groups()) if asked else (0, len(whole))
         part = whole[first : last + 1]
@@ -276,9 +279,10 @@ def test_a_sidecar_is_recorded_under_a_replaced_prefix(hdfref, tmp_path):
 
 def test_a_fetched_set_may_list_local_inputs_that_it_does_not_point_into(hdfref, days, tmp_path):
     for inline, status in (("1MiB", 0), (0, 1)):
-        for name in ("refs.json", "refs.parquet"):
+        for name in (f"{inline}.{ending}" for ending in ("json", "parquet", "icechunk")):
             hdfref("index", days[0], "--inline-below", inline, "-o", tmp_path / name)
             with serve(tmp_path) as server:
                 words = ("pack", f"{server.url}/{name}", "-o", tmp_path / "out.nc")
-                hdfref(*words, status=status, env=environment())
+                said = hdfref(*words, status=status, env=environment()).stderr
+            assert ("names the local file" in said) == bool(status)
     xr.testing.assert_equal(xr.load_dataset(tmp_path / "out.nc"), joined(days[:1]))

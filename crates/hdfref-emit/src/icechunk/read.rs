@@ -230,7 +230,7 @@ impl Pages<'_> {
     fn places(&self, recorded: &Recorded<'_>, record: &ManifestRecord) -> Result<Vec<Place>> {
         let listed = |number: &usize| {
             let source = recorded.file(*number).and_then(|at| self.snapshot.files.listed.get(at));
-            source.cloned().map(Place::File).ok_or_else(contradiction)
+            self.snapshot.files.place_in(source.ok_or_else(contradiction)?)
         };
         let others = record.natives.iter().copied().map(Target::Native);
         let others = others.chain(record.has_inline.then_some(Target::Inline(&[])));

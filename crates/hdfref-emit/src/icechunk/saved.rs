@@ -65,8 +65,8 @@ impl SavedSnapshot {
             Target::Virtual(url, checksum) => Target::Virtual(url, checksum),
         };
         let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(place) = places.get(&target) {
-            return Ok(place.clone());
+        if let Some(Place::File(source)) = places.get(&target) {
+            return self.files.place_in(source);
         }
         let source = match &target {
             Target::Virtual(url, checksum) => self.unlisted(job, url, checksum)?,
@@ -76,7 +76,8 @@ impl SavedSnapshot {
             }
             Target::Inline(_) => Arc::default(),
         };
-        Ok(places.entry(target).or_insert(Place::File(source)).clone())
+        let place = self.files.place_in(&source)?;
+        Ok(places.entry(target).or_insert(place).clone())
     }
 
     /// A file that another writer has referenced, or another version of one of ours.

@@ -44,8 +44,7 @@ impl<'a> BucketSink<'a> {
         let name = key.rsplit('/').next().filter(|name| !name.is_empty());
         let name = name.ok_or_else(|| refuse("it is a whole bucket", "name an object in it"))?;
         let folder = format!("{root}{}", key.strip_suffix(name).unwrap_or_default());
-        let start = name.rsplit_once('.').map_or(name.into(), |(stem, _)| format!("{stem}."));
-        lock(&shared.outputs).insert(format!("{folder}{start}"));
+        lock(&shared.outputs).insert(format!("{folder}{name}"));
         let mut address = shared.address(&format!("{folder}{name}"));
         address.url = folder;
         let prefix = Arc::new(Prefix::new(shared.client(), address));
