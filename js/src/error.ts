@@ -12,6 +12,16 @@ export type ErrorKind =
   | "InvalidInput"
   | "Changed";
 
+/** One thing that is wrong. */
+export interface Problem {
+  kind: ErrorKind;
+  file?: string;
+  object?: string;
+  cause: string;
+  /** The way out, where one is known. */
+  remedy?: string;
+}
+
 /** A failure. Its message names the file, the object, the cause and the way out. */
 export class HdfrefError extends Error {
   override readonly name = "HdfrefError";
@@ -20,16 +30,19 @@ export class HdfrefError extends Error {
   readonly file: string | undefined;
   /** The path of the object concerned, where there is one. */
   readonly object: string | undefined;
+  /** Each thing that is wrong, of which the message may spell out only the first. */
+  readonly problems: readonly Problem[];
 
   constructor(
     kind: ErrorKind,
     message: string,
-    details: { file?: string; object?: string; cause?: unknown } = {},
+    details: { file?: string; object?: string; cause?: unknown; problems?: Problem[] } = {},
   ) {
     super(message, details);
     this.kind = kind;
     this.file = details.file;
     this.object = details.object;
+    this.problems = details.problems ?? [{ ...details, kind, cause: message }];
   }
 }
 

@@ -2,39 +2,62 @@
 
 import { load } from "./engine.js";
 import { HdfrefError, inFile } from "./error.js";
+import { openMembers } from "./members.js";
 import type { Reader } from "./reader.js";
+import { loadLarger } from "./references.js";
 import { openAll } from "./sources.js";
 import { run } from "./task.js";
-import type { DataFile, Entry, OpenOptions, Options, Slice, Source, Values } from "./types.js";
+import type { DataFile, Entry, OpenOptions, Options, ReadOptions, Slice, Source, Values } from "./types.js";
 import * as wasm from "./wasm_files.js";
+import type * as larger from "./wasm_references.js";
 
 /** The stop that the module takes for the end of an axis. */
 const END = 2n ** 64n - 1n;
 
-/** Opens an HDF5, NetCDF-4 or NetCDF-3 file. Only the ranges that an operation needs are read. */
+/** Opens a file or a JSON reference set. Only the ranges that an operation needs are read. */
 export async function open(source: Source, options: OpenOptions = {}): Promise<DataFile> {
   await load(wasm, new URL("./wasm_files_bg.wasm", import.meta.url));
   const { inputs, byName } = await openAll(wasm, [source], options);
-  const { name, size } = byName.get(inputs[0] as string) as Reader;
-  let handle: wasm.File | undefined = await run<wasm.File>(byName, options, (host) =>
-    wasm.File.open(host, [...byName.values()], name),
-  );
+  const reader = byName.get(inputs[0] as string) as Reader;
+  const { name, size } = reader;
+  const openWith = (module: typeof wasm) =>
+    run<wasm.File>(byName, options, (host) => module.File.open(host, [...byName.values()], name));
+  let handle: wasm.File | undefined = await openWith(wasm).catch(async (error) => {
+    // The smaller module knows only the commonest formats.
+    if (!(error instanceof HdfrefError && error.kind === "UnknownFormat")) throw error;
+    return openWith(await loadLarger());
+  });
   const opened = (): wasm.File => {
     if (!handle) throw inFile("InvalidInput", name, "it is closed");
     return handle;
   };
+  const { signal: _, onProgress: __, ...lasting } = options;
+
+  async function membersOf(path: string, bounds: BigUint64Array, given: Options) {
+    const file = opened() as wasm.File | larger.File;
+    if (!("locations" in file)) return [];
+    const named = await run<string[]>(byName, given, (host) => file.locations(host, path, bounds));
+    const lacking = named.filter((location) => !byName.has(location));
+    return openMembers(wasm, reader, lacking, { ...lasting, ...given });
+  }
+
   return {
     name,
     size,
-    list: (options: Options = {}) => run<Entry[]>(byName, options, (host) => opened().list(host)),
-    async read(path: string, slices: readonly Slice[] = [], options: Options = {}) {
+    list: (given: Options = {}) =>
+      run<Entry[]>(byName, { ...lasting, ...given }, (host) => opened().list(host)),
+    async read(path: string, slices: readonly Slice[] = [], given: ReadOptions = {}) {
       if (typeof path !== "string" || !Array.isArray(slices)) {
         throw inFile("InvalidInput", name, "read takes a path and an array of slices");
       }
       const bounds = BigUint64Array.from([...slices].flatMap(boundsOf));
       const isKept = slices.map((slice) => typeof slice !== "number");
-      const read = await run<Values>(byName, options, (host) => opened().read(host, path, bounds));
-      return { shape: read.shape.filter((_, axis) => isKept[axis] ?? true), data: read.data };
+      const members = await membersOf(path, bounds, given);
+      const readers = new Map([...byName, ...members.map((it) => [it.name, it] as const)]);
+      const read = await run<Values>(readers, { ...lasting, ...given }, (host) =>
+        opened().read(host, members, path, bounds, given.decode === true),
+      );
+      return { ...read, shape: read.shape.filter((_, axis) => isKept[axis] ?? true) };
     },
     close() {
       handle?.free();

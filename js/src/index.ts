@@ -1,7 +1,7 @@
 /** Read, index and combine HDF5 and NetCDF files in browsers, workers and Node. */
 
 export { locateWasm } from "./engine.js";
-export { type ErrorKind, HdfrefError } from "./error.js";
+export { type ErrorKind, HdfrefError, type Problem } from "./error.js";
 export { open } from "./file.js";
 export { combine, index } from "./references.js";
 export type * from "./types.js";

@@ -7,6 +7,12 @@ import { run } from "./task.js";
 import type { CombineOptions, IndexOptions, References, Source } from "./types.js";
 import * as wasm from "./wasm_references.js";
 
+/** The module that also knows reference sets. */
+export async function loadLarger(): Promise<typeof wasm> {
+  await load(wasm, new URL("./wasm_references_bg.wasm", import.meta.url));
+  return wasm;
+}
+
 /** The references of one file, which stock zarr and xarray open. */
 export function index(source: Source, options: IndexOptions = {}): Promise<References> {
   return write([source], false, options);
@@ -28,8 +34,8 @@ async function write(
   isCombined: boolean,
   options: CombineOptions,
 ): Promise<References> {
-  const { signal, onProgress, onNote, fetch, related, ...settings } = options;
-  await load(wasm, new URL("./wasm_references_bg.wasm", import.meta.url));
+  const { signal, onProgress, onNote, onWarning, fetch, related, ...settings } = options;
+  await loadLarger();
   const { inputs, byName } = await openAll(wasm, sources, options);
   const json = JSON.stringify(settings, plain);
   return run(byName, options, (host) =>

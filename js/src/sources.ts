@@ -44,7 +44,7 @@ function isNamed(source: Source): source is { name: string; data: Data } {
   return typeof source === "object" && source !== null && "data" in source;
 }
 
-async function openOne(
+export async function openOne(
   { recordable }: Bindings,
   data: Data,
   name: string | undefined,

@@ -1,6 +1,6 @@
 /** Drives an operation of the WebAssembly module: polls it, fetches what it wants, polls again. */
 
-import { type ErrorKind, HdfrefError } from "./error.js";
+import { type ErrorKind, HdfrefError, type Problem } from "./error.js";
 import { closeLocalFile } from "./local.js";
 import { mapPooled } from "./pool.js";
 import { type AwaitedReader, BlockingReader, type Reader } from "./reader.js";
@@ -23,6 +23,7 @@ interface Failure {
   message: string;
   file?: string;
   object?: string;
+  problems: Problem[];
 }
 
 /** Set once a module has trapped. Its state is then unknown, so nothing more is run. */
@@ -52,6 +53,11 @@ class Host {
 
   note(message: string): void {
     this.tell(this.options.onNote, message);
+  }
+
+  warn(message: string): void {
+    const { onWarning, onNote } = this.options;
+    this.tell(onWarning ?? onNote ?? ((text) => console.warn(`hdfref: ${text}`)), message);
   }
 
   private tell<T>(listener: ((news: T) => void) | undefined, news: T): void {
@@ -114,6 +120,6 @@ function toError(thrown: unknown): HdfrefError {
     trapped = new HdfrefError("Limit", `${text}; ${remedy}`, { cause: thrown });
     return trapped;
   }
-  const failure = thrown as Failure;
-  return new HdfrefError(failure.kind, failure.message, failure);
+  const { kind, message, cause: _, ...details } = thrown as Failure & { cause: string };
+  return new HdfrefError(kind, message, details);
 }

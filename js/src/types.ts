@@ -23,13 +23,21 @@ export interface Options {
   onProgress?: (progress: Progress) => void;
   /** Hears what the user should know, where it does not stop the work. */
   onNote?: (message: string) => void;
+  /** Hears that the result may not be what you expect. By default `onNote` or the console does. */
+  onWarning?: (message: string) => void;
+}
+
+/** How values are read. */
+export interface ReadOptions extends Options {
+  /** Masks and scales them by the CF conventions, as xarray does, and gives `dates` for times. */
+  decode?: boolean;
 }
 
 /** How files are reached. */
 export interface OpenOptions extends Options {
   /** Makes the HTTP requests in place of the global `fetch`, say to add a header. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  /** Files that external links, virtual datasets or saved sets name. No others are opened. */
+  /** Files that external links, virtual datasets or saved sets name. Reading a set also opens its own. */
   related?: Iterable<Source>;
 }
 
@@ -158,13 +166,15 @@ export type Entry =
  */
 export type Slice = number | { start?: number; stop?: number; step?: number } | null;
 
-/** Elements in C order, as they are stored: nothing is masked or scaled. */
+/** Elements in C order. Unless they were decoded, nothing is masked or scaled. */
 export interface Values {
   shape: number[];
   data: NumberArray | Value[];
+  /** Of decoded times: each as `2000-02-30 12:00:00` in UTC and its own calendar, or `null`. */
+  dates?: (string | null)[];
 }
 
-/** An open HDF5, NetCDF-4 or NetCDF-3 file. Its operations may overlap. */
+/** An open HDF5, NetCDF-4 or NetCDF-3 file, or a JSON reference set. Its operations may overlap. */
 export interface DataFile {
   /** What errors call it. A URL has lost its signature. */
   readonly name: string;
@@ -173,7 +183,7 @@ export interface DataFile {
   /** The root and every link, each group before its members. Only hard links are followed. */
   list(options?: Options): Promise<Entry[]>;
   /** What `slices` select of a dataset. Axes after the last slice are read whole. */
-  read(path: string, slices?: readonly Slice[], options?: Options): Promise<Values>;
+  read(path: string, slices?: readonly Slice[], options?: ReadOptions): Promise<Values>;
   /** Frees its cache now, without waiting for the garbage collector. */
   close(): void;
 }

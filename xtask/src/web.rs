@@ -86,7 +86,7 @@ fn compile(feature: &str, compiler: Option<&Path>) -> Result<PathBuf> {
     if let Some(folder) = compiler {
         build.path_first(folder)?;
     }
-    build.args(["--no-default-features", "--features", feature]);
+    build.args((feature == "files").then_some("--no-default-features"));
     build.args(["--profile", "wasm", "--target", TARGET, "--target-dir"]).arg(&folder);
     // The stack that a native thread has, which the limit on nesting is set for.
     build.args(["--", "-Clink-arg=-zstack-size=2097152"]);

@@ -4,9 +4,12 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, Args, Parser, Subcommand};
-use hdfref::{AccessOptions, CombineOptions, IndexOptions, PackOptions, WriteOptions};
+use hdfref::{
+    AccessOptions, CombineOptions, DiffOptions, ExportOptions, IndexOptions, PackOptions,
+    WriteOptions,
+};
 
-use crate::commands::slices::Slices;
+use crate::slices::Slices;
 
 /// Read HDF5 and NetCDF files, index their chunks, and combine them into one dataset that stock
 /// zarr and xarray open.
@@ -29,36 +32,39 @@ pub(crate) struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Show a file's groups, datasets and attributes
+    /// Show the groups, datasets and attributes of a file or a set
     Ls {
-        /// The file
+        /// The file or reference set
         file: PathBuf,
-        /// Print JSON, with every attribute in full
-        #[arg(long)]
-        json: bool,
-        /// Leave the attributes out of the tree
-        #[arg(long, conflicts_with = "json")]
-        no_attributes: bool,
+        #[command(flatten)]
+        listing: Listing,
     },
     /// List where each stored chunk of a dataset lies
     Chunks {
-        /// The file
+        /// The file or reference set
         file: PathBuf,
-        /// The dataset's path in the file
+        /// The dataset's path in it
         path: OsString,
     },
-    /// Print a dataset's stored values, or write them to a file
+    /// Print a dataset's values, or write them to a file
     Read {
-        /// The file
+        /// The file or reference set
         file: PathBuf,
-        /// The dataset's path in the file
+        /// The dataset's path in it
         path: OsString,
-        /// What to read, as in NumPy: 0:10,:,5
-        #[arg(long, allow_hyphen_values = true)]
-        slice: Option<Slices>,
-        /// OUT.npy for types of fixed size, or OUT.json for any
-        #[arg(short, long, value_name = "OUT")]
-        output: Option<PathBuf>,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Compare two files or sets by value. The status is 0 if they agree, 1 if not, 2 on trouble
+    Diff {
+        /// One file or reference set
+        #[arg(value_name = "A")]
+        first: PathBuf,
+        /// The other
+        #[arg(value_name = "B")]
+        second: PathBuf,
+        #[command(flatten)]
+        options: DiffOptions,
     },
     /// Write the references of one file
     Index {
@@ -116,6 +122,52 @@ pub(crate) enum Command {
         #[command(flatten)]
         index: IndexOptions,
     },
+}
+
+impl Command {
+    /// Whether a signal could leave an unfinished output behind.
+    pub(crate) fn writes_a_file(&self) -> bool {
+        match self {
+            Self::Read { reading, .. } => reading.output.is_some(),
+            Self::Ls { .. } | Self::Chunks { .. } | Self::Diff { .. } | Self::Verify { .. } => {
+                false
+            }
+            _ => true,
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Listing {
+    /// The group or dataset to show [default: the root]
+    pub(crate) path: Option<OsString>,
+    /// Show only this many levels below it
+    #[arg(short, long, value_name = "N")]
+    pub(crate) depth: Option<u64>,
+    /// Print JSON, with every attribute in full
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Leave the attributes out of the tree
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) no_attributes: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Reading {
+    /// What to read, as in NumPy: 0:10,:,5
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) slice: Option<Slices>,
+    #[command(flatten)]
+    pub(crate) export: ExportOptions,
+    /// OUT.npy for types of fixed size, or OUT.json or OUT.csv for any
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: Option<PathBuf>,
+    /// Print CSV: a row for each element, with its indexes
+    #[arg(long, conflicts_with = "output")]
+    pub(crate) csv: bool,
+    /// Print this attribute of the dataset or group, in place of values
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["slice", "decode", "output", "csv"])]
+    pub(crate) attribute: Option<OsString>,
 }
 
 #[derive(Debug, Args)]

@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hdfref::internal::io::{io_error, location};
-use hdfref::{Error, Result};
+use hdfref::{Error, ErrorKind, Result};
 
 /// `inputs`, with each `@list` replaced by its lines.
 pub(crate) fn with_lists(inputs: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -23,7 +22,8 @@ fn read_list(list: &str) -> Result<Vec<PathBuf>> {
         std::io::ErrorKind::InvalidData => {
             Error::invalid("the list is not UTF-8 text").with_remedy("save it as UTF-8")
         }
-        _ => io_error(&error),
+        std::io::ErrorKind::NotFound => Error::new(ErrorKind::NotFound, "there is no such file"),
+        _ => Error::new(ErrorKind::Io, error.to_string()),
     })?;
     let folder = Path::new(list).parent().unwrap_or(Path::new(""));
     let inputs: Vec<PathBuf> = lines(&text).map(|line| beside(folder, line)).collect();
@@ -40,7 +40,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 /// A relative name counts from the working directory, or from the list's `folder` if only there.
 fn beside(folder: &Path, name: &str) -> PathBuf {
     let is_elsewhere =
-        !location::is_remote(name) && !Path::new(name).exists() && folder.join(name).exists();
+        !name.contains("://") && !Path::new(name).exists() && folder.join(name).exists();
     if is_elsewhere { folder.join(name) } else { name.into() }
 }
 

@@ -2,7 +2,10 @@
 
 mod arguments;
 mod commands;
+mod failure;
 mod inputs;
+mod signals;
+mod slices;
 mod terminal;
 
 use std::ffi::OsString;
@@ -10,7 +13,8 @@ use std::io;
 
 use clap::{CommandFactory, Parser};
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Command};
+use crate::failure::Failure;
 use crate::terminal::Terminal;
 
 /// The command line's definition, for completions and the man page.
@@ -25,38 +29,24 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Err(usage) => return if usage.print().is_err() || usage.use_stderr() { 2 } else { 0 },
     };
     let terminal = Terminal::new(arguments.quiet);
+    // As `diff` has it, 1 is for differences.
+    let trouble = if matches!(arguments.command, Command::Diff { .. }) { 2 } else { 1 };
+    if arguments.command.writes_a_file()
+        && let Err(error) = terminal.signals.catch()
+    {
+        terminal.fail(&format!("cannot catch signals: {error}"));
+        return trouble;
+    }
     let outcome = commands::run(arguments, &terminal);
     terminal.finish();
-    match outcome {
-        Ok(()) => 0,
+    terminal.signals.obey();
+    terminal.fail(&match outcome {
+        Ok(()) => return 0,
+        Err(Failure::Different) => return 1,
         // Whoever closed the pipe has all that they want.
-        Err(Failure::Stdout(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
-        Err(Failure::Stdout(error)) => {
-            terminal.fail(&format!("cannot write to standard output: {error}"))
-        }
-        Err(Failure::Library(error)) => {
-            terminal.fail(&error.message().spelled(hdfref::Spelling::CommandLine))
-        }
-    }
+        Err(Failure::Stdout(error)) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
+        Err(Failure::Stdout(error)) => format!("cannot write to standard output: {error}"),
+        Err(Failure::Library(error)) => error.message().spelled(hdfref::Spelling::CommandLine),
+    });
+    trouble
 }
-
-/// Why a command stopped.
-#[derive(Debug)]
-enum Failure {
-    Library(hdfref::Error),
-    Stdout(io::Error),
-}
-
-impl From<hdfref::Error> for Failure {
-    fn from(error: hdfref::Error) -> Self {
-        Self::Library(error)
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Stdout(error)
-    }
-}
-
-type Outcome = Result<(), Failure>;

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use hdfref::{Monitor, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::signals::Signals;
+
 /// Runs shorter than this show no bar.
 const PATIENCE: Duration = Duration::from_millis(300);
 
@@ -28,6 +30,7 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 
 #[derive(Clone)]
 pub(crate) struct Terminal {
+    pub(crate) signals: Signals,
     quiet: bool,
     /// When the bar may first show, if there is a terminal to show it on.
     show_from: Option<Instant>,
@@ -38,7 +41,13 @@ pub(crate) struct Terminal {
 impl Terminal {
     pub(crate) fn new(quiet: bool) -> Self {
         let show_from = (!quiet && io::stderr().is_terminal()).then(|| Instant::now() + PATIENCE);
-        Self { quiet, show_from, bar: Arc::default(), notes: Arc::default() }
+        Self {
+            signals: Signals::default(),
+            quiet,
+            show_from,
+            bar: Arc::default(),
+            notes: Arc::default(),
+        }
     }
 
     /// Takes the bar away.
@@ -59,10 +68,15 @@ impl Terminal {
         self.print(&format!("warning: {message}"));
     }
 
-    /// Says what went wrong, and gives the exit status for it.
-    pub(crate) fn fail(&self, message: &str) -> u8 {
+    /// Says what went wrong.
+    pub(crate) fn fail(&self, message: &str) {
         self.print(&format!("error: {message}"));
-        1
+    }
+
+    fn print_once(&self, message: String) {
+        if self.notes.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+            self.print(&message);
+        }
     }
 
     fn print(&self, message: &str) {
@@ -92,9 +106,15 @@ impl Monitor for Terminal {
     }
 
     fn note(&self, message: &str) {
-        if self.notes.lock().unwrap_or_else(PoisonError::into_inner).insert(message.into()) {
-            self.print(&format!("note: {message}"));
-        }
+        self.print_once(format!("note: {message}"));
+    }
+
+    fn warn(&self, message: &str) {
+        self.print_once(format!("warning: {message}"));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.signals.have_come()
     }
 }
 

@@ -31,6 +31,21 @@ pub(crate) struct Grant {
 }
 
 impl Keyring {
+    /// The origins that its owner has named.
+    pub fn origins(&self) -> impl Iterator<Item = &str> {
+        self.grants.keys().map(String::as_str)
+    }
+
+    /// What may be stored of it: the origins and how their buckets are reached, with no secret.
+    #[must_use]
+    pub fn without_secrets(mut self) -> Self {
+        for Grant { headers, bucket } in self.grants.values_mut() {
+            (*headers, bucket.keys, bucket.variables) = Default::default();
+            bucket.endpoint = bucket.endpoint.as_deref().map(location::recordable);
+        }
+        Self { signed: BTreeMap::new(), ..self }
+    }
+
     /// An origin keeps the first grant that holds anything.
     pub(crate) fn grant(&mut self, origin: String, grant: Grant) {
         let held = self.grants.entry(origin).or_default();

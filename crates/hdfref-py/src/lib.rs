@@ -2,10 +2,12 @@
 
 mod assemble;
 mod context;
+mod handle;
 mod model;
 mod mounts;
 mod options;
 mod output;
+mod picks;
 mod run;
 mod values;
 
@@ -18,11 +20,17 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::assemble::{assemble, encode};
+    use crate::assemble::{encode, netcdf_fill};
     #[pymodule_export]
     use crate::context::Context;
     #[pymodule_export]
+    use crate::handle::Handle;
+    #[pymodule_export]
     use crate::model::{Model, Variable};
+    #[pymodule_export]
+    use crate::output::ChunkTable;
+    #[pymodule_export]
+    use crate::run::{await_reads, forget_threads};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -36,6 +44,6 @@ mod _native {
     /// `url` without its secrets.
     #[pyfunction]
     fn recordable(url: &str) -> String {
-        hdfref::internal::io::location::recordable(url)
+        hdfref::without_secrets(url)
     }
 }

@@ -1,9 +1,10 @@
 //! Sources of bytes that live in Python.
 
+use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 
-use hdfref::ReadAt;
+use hdfref::{BatchedSource, Client, OpenOptions, ReadAt};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -16,14 +17,33 @@ pub(crate) enum Mount {
 /// An `hdfref._access.Reader`.
 #[derive(FromPyObject)]
 pub(crate) struct Reader {
-    pub(crate) size: u64,
+    size: u64,
     /// Whether it is far away, and so is asked for many ranges at a time.
-    pub(crate) is_batched: bool,
+    is_batched: bool,
     read_ranges: Py<PyAny>,
 }
 
-impl Reader {
-    pub(crate) fn fetch(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+/// The client of `options` that serves each of `mounts` under its location.
+pub(crate) fn client(
+    mut options: OpenOptions<'static>,
+    mounts: HashMap<String, Mount>,
+) -> hdfref::Result<Client<'static>> {
+    let mut batched = Vec::new();
+    for (location, mount) in mounts {
+        match mount {
+            Mount::Bytes(bytes) => options = options.mount_bytes(&location, bytes),
+            Mount::Reader(reader) if reader.is_batched => batched.push((location, reader)),
+            Mount::Reader(reader) => options = options.mount(&location, reader),
+        }
+    }
+    let mount = |client: Client<'static>, (location, reader): (String, Reader)| {
+        client.mount_batched(&location, reader.size, reader)
+    };
+    Ok(batched.into_iter().fold(options.client()?, mount))
+}
+
+impl BatchedSource for Reader {
+    fn read_ranges(&self, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
         let pairs: Vec<(u64, u64)> = ranges.iter().map(|range| (range.start, range.end)).collect();
         Python::attach(|py| {
             let reply = self.read_ranges.bind(py).call1((pairs,));
@@ -41,7 +61,7 @@ impl ReadAt for Reader {
 
     fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         let range = offset..offset.saturating_add(buffer.len() as u64);
-        let bytes = self.fetch(&[range])?.pop().filter(|bytes| bytes.len() == buffer.len());
+        let bytes = self.read_ranges(&[range])?.pop().filter(|bytes| bytes.len() == buffer.len());
         buffer.copy_from_slice(&bytes.ok_or(io::ErrorKind::UnexpectedEof)?);
         Ok(())
     }

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use hdfref::internal::emit::{Columns, Plan};
-use hdfref::internal::model::Source;
-use hdfref::{Result, Summary};
+use hdfref::{ChunkGrid, Summary, ZarrTable};
 use pyo3::prelude::*;
 
+use crate::run::exception;
 use crate::values::Buffer;
 
 /// The fields of `hdfref.Summary`.
@@ -33,46 +32,56 @@ impl Report {
     }
 }
 
-/// A whole set as Zarr metadata and columns of references.
+/// A whole set as Zarr metadata and references.
 #[derive(IntoPyObject)]
 pub(crate) struct Table {
     documents: Vec<(String, Vec<u8>)>,
-    arrays: Vec<ArrayColumns>,
+    arrays: Vec<ChunkTable>,
     skipped: Vec<(String, String)>,
     renamed: Vec<(String, String)>,
 }
 
-impl Table {
-    pub(crate) fn new(plan: &Plan<'_>, columns: Vec<Columns>) -> Result<Self> {
-        Ok(Self {
-            documents: plan.documents()?,
-            arrays: columns.into_iter().map(ArrayColumns::from).collect(),
-            skipped: plan
-                .skipped()
-                .iter()
-                .map(|it| (it.path.clone(), it.reason.spelled(hdfref::Spelling::Python)))
-                .collect(),
-            renamed: plan.renamed(),
-        })
+impl From<ZarrTable> for Table {
+    fn from(ZarrTable { documents, arrays, summary, .. }: ZarrTable) -> Self {
+        let arrays = arrays.into_iter().map(ChunkTable).collect();
+        Self { documents, arrays, skipped: summary.skipped, renamed: summary.renamed }
     }
 }
 
-#[derive(IntoPyObject)]
-struct ArrayColumns {
-    key: String,
-    counts: Vec<u64>,
-    /// Each run's location and number of rows.
-    files: Vec<(String, u64)>,
-    indexes: Buffer,
-    offsets: Buffer,
-    lengths: Buffer,
-    inline: Vec<(u64, Vec<u8>)>,
+/// The chunks of one array.
+#[pyclass(frozen, module = "hdfref._native")]
+pub(crate) struct ChunkTable(hdfref::ChunkTable);
+
+/// A box's origin and shape, and each cell's file number, offset and length.
+type Grid = (Vec<u64>, Vec<u64>, Buffer, Buffer, Buffer);
+
+fn grid(grid: hdfref::Result<ChunkGrid>) -> PyResult<Grid> {
+    let ChunkGrid { origin, shape, files, offsets, lengths, .. } = grid.map_err(exception)?;
+    Ok((origin, shape, files.into(), offsets.into(), lengths.into()))
 }
 
-impl From<Columns> for ArrayColumns {
-    fn from(Columns { key, counts, files, indexes, offsets, lengths, inline }: Columns) -> Self {
-        let files = files.into_iter().map(|(Source { location, .. }, rows)| (location, rows));
-        let [indexes, offsets, lengths] = [indexes, offsets, lengths].map(Buffer::from);
-        Self { key, counts, files: files.collect(), indexes, offsets, lengths, inline }
+#[pymethods]
+impl ChunkTable {
+    #[getter]
+    fn key(&self) -> &str {
+        &self.0.key
+    }
+
+    #[getter]
+    fn locations(&self) -> &[String] {
+        &self.0.locations
+    }
+
+    #[getter]
+    fn inline(&self) -> &[(Vec<u64>, Vec<u8>)] {
+        &self.0.inline
+    }
+
+    fn whole(&self) -> PyResult<Grid> {
+        grid(self.0.whole())
+    }
+
+    fn by_file(&self) -> PyResult<Vec<Grid>> {
+        self.0.by_file().map(grid).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use hdfref::internal::model::{Attributes, DataType, Field, Values, numpy};
+use hdfref::{Attribute, Class, DataType, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde_json::{Value, json};
@@ -39,33 +39,41 @@ impl Buffer {
 pub(crate) struct Encoded(String, Vec<u64>, Buffer, Vec<u8>);
 
 impl From<Values> for Encoded {
-    fn from(Values { dtype, shape, bytes, heap }: Values) -> Self {
-        Self(describe(&dtype).to_string(), shape, bytes.into(), heap)
+    fn from(values: Values) -> Self {
+        let (dtype, shape) = (describe(&values.datatype()).to_string(), values.shape().into());
+        let (bytes, heap) = values.into_raw();
+        Self(dtype, shape, bytes.into(), heap)
     }
 }
 
-pub(crate) fn attributes(attributes: &Attributes) -> Vec<(String, Encoded)> {
-    attributes.iter().map(|it| (it.name.clone(), it.values.clone().into())).collect()
+pub(crate) fn attributes(attributes: &[Attribute]) -> hdfref::Result<Vec<(String, Encoded)>> {
+    attributes.iter().map(|it| Ok((it.name(), it.values()?.clone().into()))).collect()
 }
 
 /// `dtype` as a list: its kind, and then what that kind needs.
 pub(crate) fn describe(dtype: &DataType) -> Value {
-    match dtype {
-        DataType::String => json!(["string"]),
-        DataType::Sequence(item) => json!(["sequence", describe(item)]),
-        DataType::Array { shape, item } => json!(["array", describe(item), shape]),
-        DataType::Compound { size, fields } => {
-            let member = |it: &Field| json!([it.name, it.offset, describe(&it.dtype)]);
-            json!(["record", size, Vec::from_iter(fields.iter().map(member))])
+    let encoding = if dtype.is_ascii() { "ascii" } else { "utf-8" };
+    match (dtype.class(), dtype.to_numpy(), dtype.item().as_ref().map(describe)) {
+        _ if dtype.is_reference() => json!(["reference", dtype.is_region_reference()]),
+        (Class::String, None, _) => json!(["string", encoding]),
+        (Class::String, Some(name), _) => json!(["text", name, encoding]),
+        (Class::Opaque, name, _) => {
+            json!(["opaque", name, dtype.tag().map(String::from_utf8_lossy)])
         }
-        DataType::Enum { members, .. } => {
-            let members = members.iter().map(|(name, value)| json!([name, value.to_string()]));
-            json!(["enum", numpy::type_string(dtype), Vec::from_iter(members)])
+        (Class::Sequence, _, item) => json!(["sequence", item]),
+        (Class::Array, _, item) => json!(["array", item, dtype.shape()]),
+        (Class::Compound, ..) => {
+            let fields = dtype.fields().into_iter().zip(dtype.offsets());
+            let members =
+                fields.map(|((name, dtype), offset)| json!([name, offset, describe(&dtype)]));
+            json!(["record", dtype.raw_size(), Vec::from_iter(members)])
+        }
+        (Class::Enum, name, _) => {
+            let members = dtype.members().into_iter().map(|it| json!([it.0, it.1.to_string()]));
+            json!(["enum", name, Vec::from_iter(members)])
         }
         // NumPy has no complex numbers of half precision.
-        DataType::Complex(part) if part.size() == 2 => {
-            describe(&numpy::record(["r", "i"].map(|name| (name.into(), (*part).into()))))
-        }
-        _ => json!(["plain", numpy::type_string(dtype)]),
+        (Class::Complex, None, part) => json!(["record", 4, [["r", 0, part], ["i", 2, part]]]),
+        (_, name, _) => json!(["plain", name]),
     }
 }

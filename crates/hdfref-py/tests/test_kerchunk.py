@@ -45,7 +45,7 @@ def test_another_opening_call_is_given(years, oracle, tmp_path):
     with pytest.warns(hdfref.HdfrefWarning, match="rectilinear") as caught:
         combined.translate(tmp_path / "years.json")
     _, setting, call = str(caught[-1].message).splitlines()
-    with eval(setting, {"zarr": zarr}):
+    with eval(setting.removeprefix("import zarr; "), {"zarr": zarr}):
         assert_equal(eval(call, {"xarray": xr}), oracle(years))
 
 
@@ -97,7 +97,7 @@ def test_storage_options_reach_the_files(server, days, oracle):
     refs = MultiZarrToZarr(
         inputs, concat_dims="time", remote_protocol="http", remote_options=options
     ).translate()
-    assert_equal(xr.load_dataset(refs, engine="hdfref", **options), oracle(days))
+    assert_equal(xr.load_dataset(refs, engine="hdfref", trust=server, **options), oracle(days))
 
 
 def test_the_options_of_s3fs_sign_requests(server, days):

@@ -1,11 +1,12 @@
 //! Attributes' values.
 
-use hdfref_core::Result;
+use hdfref_core::{Error, Result};
 use hdfref_model::{Element, Values, json};
 use hdfref_parse::internal::{self as parse, Message, ObjectHeader};
 
 use crate::conversion::Conversion;
 use crate::file::{Context, is_local};
+use crate::nuance::Nuance;
 use crate::text;
 
 /// A named value on an object.
@@ -15,28 +16,72 @@ pub struct Attribute {
     pub name: Vec<u8>,
     /// Its value, or why that cannot be read. An empty dataspace has the shape `[0]`.
     pub values: Result<Values>,
+    /// What more its stored type says.
+    pub nuance: Nuance,
+    /// Whether its dataspace is empty.
+    pub is_null: bool,
 }
 
-/// All attributes of `header`, with strings as h5py gives them.
+impl Attribute {
+    /// An attribute whose values say all there is to say.
+    pub fn plain(name: Vec<u8>, values: Values) -> Self {
+        Self { name, values: Ok(values), nuance: Nuance::None, is_null: false }
+    }
+}
+
+/// Which attributes to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted<'n> {
+    /// All of them.
+    All,
+    /// All, but with an error in place of references, whose targets take a walk of the file to name.
+    WithoutReferences,
+    /// The one with this name.
+    Named(&'n [u8]),
+}
+
+impl Wanted<'_> {
+    /// Whether the attribute called `name` is listed.
+    pub fn has(self, name: &[u8]) -> bool {
+        !matches!(self, Self::Named(wanted) if wanted != name)
+    }
+}
+
+/// The `wanted` attributes of `header`, with strings as h5py gives them.
 pub(crate) async fn read_all<'a>(
     context: &Context<'a>,
     header: &ObjectHeader<'a>,
+    wanted: Wanted<'_>,
 ) -> Result<Vec<Attribute>> {
-    let messages = header.attributes(&context.reader).await?;
-    let reads: Vec<_> = messages.iter().map(|message| read_one(context, message)).collect();
+    let (messages, mut reads) = (header.attributes(&context.reader).await?, Vec::new());
+    for message in &messages {
+        let name = parse::Attribute::name(&context.reader, message)?;
+        if wanted.has(name) {
+            reads.push(read_one(context, message, name.to_vec(), wanted));
+        }
+    }
     hdfref_core::try_join_all(reads).await
 }
 
-async fn read_one(context: &Context<'_>, message: &Message<'_>) -> Result<Attribute> {
-    let name = parse::Attribute::name(&context.reader, message)?.to_vec();
+async fn read_one(
+    context: &Context<'_>,
+    message: &Message<'_>,
+    name: Vec<u8>,
+    wanted: Wanted<'_>,
+) -> Result<Attribute> {
+    let (mut nuance, mut is_null) = (Nuance::None, false);
     let read = async {
         let stored = parse::Attribute::read(&context.reader, message).await?;
+        (nuance, is_null) = (Nuance::of(&stored.datatype), stored.dataspace.null);
+        if wanted == Wanted::WithoutReferences && nuance.has_references() {
+            return Err(Error::invalid("it holds references, which were not asked for"));
+        }
         let values = convert(context, &stored).await?;
         context.reader.charge(json::markup_size(&values) / 4).map(|()| values)
     };
     match read.await {
         Err(error) if !is_local(&error) => Err(error),
-        values => Ok(Attribute { name, values }),
+        values => Ok(Attribute { name, values, nuance, is_null }),
     }
 }
 

@@ -90,6 +90,12 @@ impl Catalog {
         self.places.get(path).map(|(group, _)| *group)
     }
 
+    /// A number that only the object at `path` has.
+    pub(crate) fn number(&self, path: &str) -> Option<u64> {
+        let (group, array) = *self.places.get(path)?;
+        Some((group as u64) << 32 | array.map_or(0, |at| (at as u64).saturating_add(1)))
+    }
+
     /// Why there is no object at `path`, if the file has one that cannot be read.
     pub(crate) fn problem(&self, path: &str) -> Option<&Error> {
         self.listing.problems.iter().find(|(at, _)| at == path).map(|(_, error)| error)

@@ -55,6 +55,13 @@ impl ChunkBatch {
         Some(Chunk { origin, offset, length, filter_mask, skipped_filters })
     }
 
+    /// Adds `chunk`, which has as many axes as the others.
+    pub fn push(&mut self, chunk: Chunk<'_>) {
+        self.rank = chunk.origin.len();
+        self.origins.extend_from_slice(chunk.origin);
+        self.places.push((chunk.offset, chunk.length, chunk.filter_mask, chunk.skipped_filters));
+    }
+
     /// Each chunk.
     pub fn iter(&self) -> impl Iterator<Item = Chunk<'_>> {
         (0..self.len()).filter_map(|entry| self.get(entry))

@@ -38,7 +38,7 @@ pub(crate) fn values(attribute: &netcdf3::Attribute) -> Values {
 }
 
 pub(crate) fn attributes(stored: &[netcdf3::Attribute]) -> Vec<Attribute> {
-    stored.iter().map(|it| Attribute { name: it.name.clone(), values: Ok(values(it)) }).collect()
+    stored.iter().map(|it| Attribute::plain(it.name.clone(), values(it))).collect()
 }
 
 impl Classic {

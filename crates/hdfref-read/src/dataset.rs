@@ -5,13 +5,14 @@ use std::sync::Arc;
 use hdfref_codec::Filter;
 use hdfref_core::Result;
 use hdfref_io::Job;
-use hdfref_model::{Array, DataType, Span};
-use hdfref_parse::internal::{self as parse, ObjectHeader};
+use hdfref_model::{Array, DataType, Span, Values};
+use hdfref_parse::internal::{self as parse, Mapping, ObjectHeader};
 
 use crate::catalog::Catalog;
 use crate::conversion::codec_filters;
 use crate::file::{Classic, Context, Hdf5};
 use crate::holes::Holes;
+use crate::nuance::Nuance;
 use crate::path::{split, upwards};
 use crate::storage::Stored;
 use crate::storage_kind::Layout;
@@ -132,6 +133,53 @@ impl Dataset {
     /// The type that reads give, or why there is none.
     pub fn dtype(&self) -> Result<&DataType> {
         self.locate(self.0.dtype.as_ref().map_err(Clone::clone))
+    }
+
+    /// What more its stored type says.
+    pub fn nuance(&self) -> Nuance {
+        match self.backing() {
+            Backing::Hdf5(_, stored) => Nuance::of(&stored.header.datatype),
+            _ => Nuance::None,
+        }
+    }
+
+    /// What its elements read as where nothing was written.
+    ///
+    /// # Errors
+    /// If its type or that value cannot be read.
+    pub async fn fill(&self, job: Job<'_>) -> Result<Values> {
+        let Backing::Hdf5(file, stored) = self.backing() else {
+            let nothing =
+                Vec::from_iter(self.shape().unwrap_or(&[0]).iter().map(|_| Span::new(0, 0)));
+            let array = self.array(job, Some(&nothing)).await?;
+            let stated = array.pieces.first().map(|piece| &piece.encoding);
+            return stated.map_or_else(
+                || array.netcdf_fill(),
+                |it| it.present(it.fill.clone(), &array.dtype),
+            );
+        };
+        let access = file.access(job).await?;
+        self.locate(stored.encoding(&access.context().await?, self.path()).await.map(|it| it.fill))
+    }
+
+    /// The file and the path of each source, once, if it is virtual.
+    ///
+    /// # Errors
+    /// If their list is damaged.
+    pub async fn virtual_sources(&self, job: Job<'_>) -> Result<Vec<(String, String)>> {
+        let Backing::Hdf5(file, stored) = self.backing() else { return Ok(Vec::new()) };
+        let parse::DataLayout::Virtual(Some(id)) = stored.header.layout else {
+            return Ok(Vec::new());
+        };
+        let access = file.access(job).await?;
+        let reader = &access.context().await?.reader;
+        let (mut names, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        for Mapping { file, dataset, .. } in self.locate(Mapping::read_all(reader, id).await)? {
+            self.locate(reader.charge(file.len().saturating_add(dataset.len()) as u64))?;
+            let name = (text(&file), text(&dataset));
+            names.extend(seen.insert((file, dataset)).then_some(name));
+        }
+        Ok(names)
     }
 
     /// Bytes of one element in a decoded chunk, which differs from the type's size if it is converted.

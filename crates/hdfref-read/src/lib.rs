@@ -24,6 +24,7 @@ mod hdf4;
 mod holes;
 mod index;
 mod named;
+mod nuance;
 mod object;
 mod path;
 mod resolve;
@@ -32,7 +33,7 @@ mod storage;
 mod storage_kind;
 mod virtual_dataset;
 
-pub use attribute::{Attribute, dimension_names};
+pub use attribute::{Attribute, Wanted, dimension_names};
 pub use chunks::{Chunk, ChunkBatch, ChunkStream};
 pub use conversion::{Hdf5Converter, StoredConversion};
 pub use dataset::Dataset;
@@ -41,7 +42,8 @@ pub use hdfref_parse::internal::{IndexKind, has_hdf5_signature, is_netcdf3, unkn
 pub use holes::Holes;
 pub use index::{Choice, IndexOptions, index, narrow, rooted_at};
 pub use named::OpenOptions;
-pub use object::{Entry, Kind, Link, LinkKind, Object};
+pub use nuance::Nuance;
+pub use object::{Entry, Kind, Link, LinkKind, Object, normal_path};
 pub use path::text;
 pub use signs::{is_dmrpp, is_hdf4};
 pub use storage_kind::Layout;

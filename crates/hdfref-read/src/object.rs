@@ -8,7 +8,7 @@ use hdfref_model::DataType;
 use hdfref_parse::ObjectKind;
 use hdfref_parse::internal::{self as parse, Address, Datatype, MessageKind, ObjectHeader, Target};
 
-use crate::attribute::{self, Attribute};
+use crate::attribute::{self, Attribute, Wanted};
 use crate::catalog::Catalog;
 use crate::conversion::Conversion;
 use crate::dataset::Dataset;
@@ -132,7 +132,17 @@ impl Object {
         self.locate(Err(error.with_remedy("`hdfref ls` lists the datasets")))
     }
 
-    fn location(&self) -> &str {
+    /// What tells it from the other objects of its file: in HDF5, the first byte of its header.
+    pub fn address(&self) -> u64 {
+        match &self.place {
+            Place::Hdf5(node) => node.address.0,
+            Place::Classic(_, number) => number.map_or(0, |it| (it as u64).saturating_add(1)),
+            Place::Catalog(catalog) => catalog.number(&text(&self.path)).unwrap_or(u64::MAX),
+        }
+    }
+
+    /// The file that holds it, which an external link may have led to.
+    pub fn location(&self) -> &str {
         match &self.place {
             Place::Hdf5(node) => node.file.location(),
             Place::Classic(file, _) => &file.source.location,
@@ -243,6 +253,15 @@ impl Object {
 
     /// All its attributes, in the order of creation where the file tracks that.
     pub async fn attributes(&self, job: Job<'_>) -> Result<Vec<Attribute>> {
+        self.some_attributes(job, Wanted::All).await
+    }
+
+    /// Those of them that are `wanted`.
+    pub async fn some_attributes(
+        &self,
+        job: Job<'_>,
+        wanted: Wanted<'_>,
+    ) -> Result<Vec<Attribute>> {
         let read = async {
             match &self.place {
                 Place::Catalog(file) => {
@@ -251,10 +270,7 @@ impl Object {
                         .map(|(group, array)| array.map_or(&group.attributes, |it| &it.attributes));
                     let each = all.into_iter().flat_map(|all| all.iter());
                     Ok(each
-                        .map(|it| Attribute {
-                            name: it.name.clone().into(),
-                            values: Ok(it.values.clone()),
-                        })
+                        .map(|it| Attribute::plain(it.name.clone().into(), it.values.clone()))
                         .collect())
                 }
                 Place::Classic(file, None) => Ok(classic::attributes(&file.header.attributes)),
@@ -267,12 +283,15 @@ impl Object {
                     attribute::read_all(
                         &context,
                         &ObjectHeader::read(&context.reader, node.address).await?,
+                        wanted,
                     )
                     .await
                 }
             }
         };
-        self.locate(read.await)
+        let mut all: Vec<Attribute> = self.locate(read.await)?;
+        all.retain(|attribute| wanted.has(&attribute.name));
+        Ok(all)
     }
 
     /// This object and every link below it, each group before its members.
@@ -397,7 +416,7 @@ impl Entry {
             .await
             .map(|object| self.object = Some(object));
         if with_attributes {
-            self.attributes = attribute::read_all(context, &header).await?;
+            self.attributes = attribute::read_all(context, &header, Wanted::All).await?;
         }
         object
     }
@@ -414,7 +433,7 @@ pub(crate) async fn named_type<'a>(
 }
 
 /// `path` from the root, without empty names and `.`.
-pub(crate) fn normal_path(path: &[u8]) -> Vec<u8> {
+pub fn normal_path(path: &[u8]) -> Vec<u8> {
     let names: Vec<_> =
         path.split(|byte| *byte == b'/').filter(|name| !matches!(name, [] | [b'.'])).collect();
     [b"/", &*names.join(&b'/')].concat()

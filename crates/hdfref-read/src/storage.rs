@@ -88,7 +88,7 @@ impl Stored {
         Ok(Array { name, dimensions, shape, dtype, type_name: None, attributes, pieces })
     }
 
-    async fn encoding(&self, context: &Context<'_>, path: &str) -> Result<Encoding> {
+    pub(crate) async fn encoding(&self, context: &Context<'_>, path: &str) -> Result<Encoding> {
         let (dtype, conversion) = self.plan(context)?;
         let (shared, reader) = (&context.file.shared, &context.reader);
         // A header of a few bytes can ask for a fill value of any size.

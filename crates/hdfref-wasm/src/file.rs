@@ -3,21 +3,19 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use hdfref::internal::Environment;
-use hdfref::internal::model::{DataType, Scalar};
-use hdfref::{Dataset, Entry, EntryKind, Slice};
+use hdfref::{AsyncReader, Class, Dataset, Entry, OpenOptions, Slice, Spelling};
 use wasm_bindgen::prelude::*;
 
+use crate::host::{Host, Reader};
 use crate::js::{List, Record, list, object_of, pair};
-use crate::{Host, Reader, Task, environment, values};
+use crate::task::Task;
+use crate::values;
 
-/// An open HDF5 or NetCDF file.
+/// An open HDF5 or NetCDF file or, in the larger module, a reference set.
 #[wasm_bindgen]
 pub struct File {
-    environment: Arc<Environment<'static>>,
-    file: hdfref::File<'static>,
+    root: hdfref::Group<'static>,
     /// The stored bytes of each listed path that is not UTF-8, by the text that stands for it.
     escaped: Rc<RefCell<BTreeMap<String, Vec<u8>>>>,
 }
@@ -26,17 +24,22 @@ pub struct File {
 impl File {
     /// Opens the one of `readers` that is called `name`.
     pub fn open(host: Host, readers: Vec<Reader>, name: String) -> Task {
-        Task::new(environment(readers), host, async move |environment, job| {
-            let file = hdfref::File::open_in(environment, job, &name).await?;
-            Ok(Self { environment: Arc::clone(environment), file, escaped: Rc::default() }.into())
+        Task::new(async move {
+            let client = host.serve(OpenOptions::new().client()?, readers)?;
+            let file = match cfg!(feature = "references") {
+                true => AsyncReader::new(host).open(&client, &name).await?,
+                false => AsyncReader::new(host).open_data(&client, &name).await?,
+            };
+            Ok(Self { root: file.root().clone(), escaped: Rc::default() }.into())
         })
     }
 
     /// Describes every object and link.
     pub fn list(&self, host: Host) -> Task {
-        let (file, escaped) = (self.file.clone(), Rc::clone(&self.escaped));
-        Task::new(Ok(Arc::clone(&self.environment)), host, async move |_, job| {
-            let entries = file.root().walk_in(job).await?;
+        let (root, escaped) = (self.root.clone(), Rc::clone(&self.escaped));
+        Task::new(async move {
+            let root = root.through(&host.serve(root.client().clone(), Vec::new())?);
+            let entries = AsyncReader::new(host).walk(&root).await?;
             for entry in entries.iter().filter(|it| str::from_utf8(it.path_as_bytes()).is_err()) {
                 escaped.borrow_mut().insert(entry.path(), entry.path_as_bytes().into());
             }
@@ -44,55 +47,88 @@ impl File {
         })
     }
 
-    /// Reads a dataset. `bounds` has a start, a stop and a step for each axis that is sliced.
-    pub fn read(&self, host: Host, path: &str, bounds: &[u64]) -> Task {
-        let file = self.file.clone();
+    /// Reads a dataset, from `readers` too. `bounds` has a start, a stop and a step for each axis
+    /// that is sliced.
+    pub fn read(
+        &self,
+        host: Host,
+        readers: Vec<Reader>,
+        path: &str,
+        bounds: &[u64],
+        decode: bool,
+    ) -> Task {
+        let (root, slices) = (self.root.clone(), slices(bounds));
         let path = self.escaped.borrow().get(path).cloned().unwrap_or_else(|| path.into());
-        let slices: Vec<Slice> = bounds.as_chunks().0.iter().map(slice).collect();
-        Task::new(Ok(Arc::clone(&self.environment)), host, async move |_, job| {
-            let dataset = file.root().dataset_in(job, &path).await?;
-            let read = dataset.read_values_in(job, &slices).await?;
-            let result = Record::new();
-            result.set_shape(lengths(read.shape()));
-            result.set_data(dataset.located(values::flat(read.model()))?);
+        Task::new(async move {
+            let root = root.through(&host.serve(root.client().clone(), readers)?);
+            let reader = AsyncReader::new(host);
+            let dataset = reader.get(&root, path).await?.to_dataset()?;
+            let (mut read, result) = (reader.read_values(&dataset, &slices).await?, Record::new());
+            let located =
+                |it: hdfref::Error| it.in_file(dataset.id().location()).in_object(dataset.path());
+            if decode {
+                let attributes = reader.attributes_without_references(&dataset).await?;
+                if let Ok(dates) = read.dates(&attributes) {
+                    result.set_dates(list(dates.iter().map(text_or_null)));
+                }
+                read = read.decoded(&attributes).map_err(located)?;
+            }
+            result.set_shape(values::lengths(read.shape()));
+            result.set_data(values::flat(&read).map_err(located)?);
             Ok(result.into())
         })
     }
 }
 
+#[cfg(feature = "references")]
+#[wasm_bindgen]
+impl File {
+    /// The locations of the files that the same `read` of a set may need.
+    pub fn locations(&self, host: Host, path: String, bounds: &[u64]) -> Task {
+        let (root, slices) = (self.root.clone(), slices(bounds));
+        Task::new(async move {
+            let dataset = AsyncReader::new(host).get(&root, path).await?.to_dataset()?;
+            dataset.locations(&slices).map(list)
+        })
+    }
+}
+
+fn text_or_null(text: &Option<String>) -> JsValue {
+    text.as_ref().map_or(JsValue::NULL, Into::into)
+}
+
 /// The largest stop stands for the end of the axis.
-fn slice(&[start, stop, step]: &[u64; 3]) -> Slice {
-    if stop == u64::MAX { Slice::from(start..) } else { Slice::from(start..stop) }.step_by(step)
+fn slices(bounds: &[u64]) -> Vec<Slice> {
+    let slice = |&[start, stop, step]: &[u64; 3]| {
+        if stop == u64::MAX { Slice::from(start..) } else { Slice::from(start..stop) }.step_by(step)
+    };
+    bounds.as_chunks().0.iter().map(slice).collect()
 }
 
 fn describe(entry: &Entry<'_>) -> Record {
     let record = Record::new();
     record.set_path(&entry.path());
-    record.set_kind(match entry.kind() {
-        EntryKind::Group => "group",
-        EntryKind::Dataset => "dataset",
-        EntryKind::Datatype => "datatype",
-        EntryKind::Link => "link",
-        _ => "unreadable",
-    });
-    let mut problems: Vec<String> = entry.problem().iter().map(ToString::to_string).collect();
+    record.set_kind(entry.kind().name());
+    let spelled = |error: &hdfref::Error| error.message().spelled(Spelling::JavaScript);
+    let mut problems = Vec::from_iter(entry.problem().map(spelled));
     match entry.datatype() {
         Some(Ok(dtype)) => record.set_dtype(&dtype.to_string()),
-        Some(Err(error)) => problems.push(error.to_string()),
+        Some(Err(error)) => problems.push(spelled(&error)),
         None => {}
     }
     if let Some(dataset) = entry.dataset() {
         describe_dataset(&record, &dataset);
-        let names = entry.dimensions().iter();
-        record.set_dimensions(list(names.map(|it| it.as_ref().map_or(JsValue::NULL, Into::into))));
+        record.set_dimensions(list(entry.dimensions().iter().map(text_or_null)));
     }
     entry.target_path().inspect(|path| record.set_target(path));
     entry.target_file().inspect(|file| record.set_target_file(file));
     let attributes = List::new();
     for attribute in entry.attributes() {
-        match attribute.values().and_then(|it| values::nested(it.model())) {
+        match attribute.values().and_then(values::nested) {
             Ok(value) => attributes.push(pair(&attribute.name(), value)),
-            Err(error) => problems.push(format!("attribute {}: {error}", attribute.name())),
+            Err(error) => {
+                problems.push(format!("attribute {}: {}", attribute.name(), spelled(&error)))
+            }
         }
     }
     record.set_attributes(object_of(attributes.into()));
@@ -102,17 +138,13 @@ fn describe(entry: &Entry<'_>) -> Record {
 }
 
 fn describe_dataset(record: &Record, dataset: &Dataset<'_>) {
-    record.set_shape(dataset.shape().map_or(JsValue::NULL, lengths));
-    record.set_chunks(dataset.chunk_shape().map_or(JsValue::NULL, lengths));
+    record.set_shape(dataset.shape().map_or(JsValue::NULL, values::lengths));
+    record.set_chunks(dataset.chunk_shape().map_or(JsValue::NULL, values::lengths));
     record.set_filters(list(dataset.filters().iter().map(ToString::to_string)));
-    if let Ok(DataType::Enum { base, members }) = dataset.stored().dtype() {
-        let members =
-            members.iter().map(|it| pair(&it.0, values::scalar(Scalar::Int(it.1), *base)));
+    if let Some(dtype) = dataset.datatype().ok().filter(|dtype| dtype.class() == Class::Enum) {
+        let number =
+            |value: i128| if dtype.raw_size() == 8 { value.into() } else { (value as f64).into() };
+        let members = dtype.members().into_iter().map(|(name, value)| pair(name, number(value)));
         record.set_members(object_of(list(members)));
     }
-}
-
-/// Lengths as an array of numbers.
-fn lengths(shape: &[u64]) -> JsValue {
-    list(shape.iter().map(|length| *length as f64))
 }

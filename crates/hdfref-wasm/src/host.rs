@@ -3,25 +3,27 @@
 use std::future::poll_fn;
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 use std::task::Poll;
 
-use hdfref::{Monitor, ReadAt, Stage};
+use hdfref::{AsyncSources, Client, Monitor, ReadAt, Stage};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// One file. See `js/src/readers.ts`.
+    /// One file. See `js/src/reader.ts`.
     pub type Reader;
     #[wasm_bindgen(method, getter)]
-    pub(crate) fn name(this: &Reader) -> String;
+    fn name(this: &Reader) -> String;
     #[wasm_bindgen(method, getter)]
-    pub(crate) fn length(this: &Reader) -> u64;
+    fn length(this: &Reader) -> u64;
     #[wasm_bindgen(method, getter, js_name = isBlocking)]
-    pub(crate) fn is_blocking(this: &Reader) -> bool;
+    fn is_blocking(this: &Reader) -> bool;
     #[wasm_bindgen(method, js_name = readInto)]
     fn read_into(this: &Reader, buffer: &mut [u8], offset: f64) -> bool;
 
     /// The surroundings of one operation. See `js/src/task.ts`.
+    #[derive(Clone)]
     pub type Host;
     #[wasm_bindgen(method)]
     fn request(this: &Host, name: &str, start: f64, end: f64) -> Reply;
@@ -29,6 +31,8 @@ extern "C" {
     fn report_progress(this: &Host, stage: &str, done: f64, total: f64);
     #[wasm_bindgen(method, js_name = note)]
     fn report_note(this: &Host, message: &str);
+    #[wasm_bindgen(method, js_name = warn)]
+    fn report_warning(this: &Host, message: &str);
     #[wasm_bindgen(method, getter, js_name = isStopped)]
     fn is_stopped(this: &Host) -> bool;
 
@@ -50,14 +54,24 @@ impl ReadAt for Reader {
 }
 
 impl Host {
-    /// The bytes of `ranges`. If they cannot be had, JavaScript drops the task.
-    pub(crate) async fn fetch(
+    /// `client`, which this host watches and which reaches `readers` too.
+    pub(crate) fn serve(
         &self,
-        name: String,
-        ranges: Vec<Range<u64>>,
-    ) -> io::Result<Vec<Vec<u8>>> {
-        let request =
-            |range: &Range<u64>| self.request(&name, range.start as f64, range.end as f64);
+        client: Client<'static>,
+        readers: Vec<Reader>,
+    ) -> hdfref::Result<Client<'static>> {
+        let mount = |client: Client<'static>, reader: Reader| match reader.is_blocking() {
+            true => client.mount(&reader.name(), reader),
+            false => Ok(client.mount_async(&reader.name(), reader.length())),
+        };
+        readers.into_iter().try_fold(client.monitor(Arc::new(self.clone())), mount)
+    }
+}
+
+impl AsyncSources for Host {
+    /// If they cannot be had, JavaScript drops the task.
+    async fn read_ranges(&self, name: &str, ranges: &[Range<u64>]) -> io::Result<Vec<Vec<u8>>> {
+        let request = |range: &Range<u64>| self.request(name, range.start as f64, range.end as f64);
         let replies: Vec<Reply> = ranges.iter().map(request).collect();
         let arrived = || replies.iter().map(Reply::bytes).collect::<Option<_>>();
         Ok(poll_fn(|_| arrived().map_or(Poll::Pending, Poll::Ready)).await)
@@ -76,6 +90,10 @@ impl Monitor for Host {
 
     fn note(&self, message: &str) {
         self.report_note(message);
+    }
+
+    fn warn(&self, message: &str) {
+        self.report_warning(message);
     }
 
     fn spelling(&self) -> hdfref::Spelling {

@@ -39,19 +39,18 @@ setters! {
     set_kind(kind: &str);
     set_message(message: &str);
     set_object(object: Option<&str>);
-}
-
-#[cfg(feature = "files")]
-setters! {
     set_attributes(attributes: JsValue);
+    set_cause(cause: &str);
     set_chunks(chunks: JsValue);
     set_data(data: JsValue);
+    set_dates(dates: JsValue);
     set_dimensions(dimensions: JsValue);
     set_dtype(dtype: &str);
     set_filters(filters: JsValue);
     set_members(members: JsValue);
     set_path(path: &str);
     set_problems(problems: JsValue);
+    set_remedy(remedy: Option<String>);
     set_shape(shape: JsValue);
     set_target(target: &str);
     set_target_file(targetFile: &str);

@@ -1,11 +1,11 @@
 //! Indexing and combining, as far as kerchunk JSON.
 
-use hdfref::internal::gather;
-use hdfref::{CombineOptions, ReferenceSet, Settings, Spelling};
+use hdfref::{AsyncReader, CombineOptions, OpenOptions, Settings, Spelling};
 use wasm_bindgen::prelude::*;
 
+use crate::host::{Host, Reader};
 use crate::js::{Record, list, object_of, pair};
-use crate::{Host, Reader, Task, environment};
+use crate::task::Task;
 
 /// The references of the `readers` called `inputs`: combined, or else of the first alone.
 ///
@@ -18,20 +18,19 @@ pub fn references(
     is_combined: bool,
     options: String,
 ) -> Task {
-    Task::new(environment(readers), host, async move |environment, job| {
+    Task::new(async move {
         let mut settings = Settings::from_json(&options, Spelling::JavaScript)?;
         let (index, write) = (settings.take()?, settings.take()?);
         let combine: CombineOptions = settings.take()?;
         settings.finish()?;
+        let (client, reader) =
+            (host.serve(OpenOptions::new().client()?, readers)?, AsyncReader::new(host));
         let set = match inputs.first().filter(|_| !is_combined) {
-            Some(only) => ReferenceSet::index_in(environment, job, only, &index).await?,
-            None => {
-                let inputs = gather(environment, job, &inputs, &index).await?.inputs;
-                ReferenceSet::combine_in(environment, job, inputs, &combine).await?
-            }
+            Some(only) => reader.index(&client, only, &index).await?,
+            None => reader.combine(&client, &inputs, &index, &combine).await?,
         };
         let mut json = Vec::new();
-        let summary = set.write_json_in(job, &mut json, &write).await?;
+        let summary = reader.write_json(&set, &mut json, &write).await?;
         let result = Record::new();
         result.set_json(json);
         result.set_zarr(summary.zarr);

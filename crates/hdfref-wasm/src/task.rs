@@ -1,16 +1,12 @@
 //! An operation that JavaScript drives.
 
 use std::pin::Pin;
-use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use hdfref::internal::Environment;
-use hdfref::internal::io::{Job, Session};
-use hdfref::{Error, Result};
+use hdfref::{Error, Result, Spelling};
 use wasm_bindgen::prelude::*;
 
-use crate::Host;
-use crate::js::Record;
+use crate::js::{Record, list};
 
 /// An operation under way.
 #[wasm_bindgen]
@@ -28,36 +24,24 @@ impl Task {
 }
 
 impl Task {
-    pub(crate) fn new(
-        environment: Result<Arc<Environment<'static>>>,
-        host: Host,
-        work: impl AsyncFnOnce(&Arc<Environment<'static>>, Job<'_>) -> Result<JsValue> + 'static,
-    ) -> Self {
-        Self(Box::pin(async move {
-            let environment = environment?;
-            let session = environment.session();
-            let job = Job { monitor: &host, ..environment.job(&session) };
-            // Boxed, so that the driver's code is in the module only once.
-            let work: Pin<Box<dyn Future<Output = _>>> = Box::pin(work(&environment, job));
-            drive(&session, &host, work).await
-        }))
+    pub(crate) fn new(work: impl Future<Output = Result<JsValue>> + 'static) -> Self {
+        Self(Box::pin(work))
     }
-}
-
-async fn drive(
-    session: &Session<'_>,
-    host: &Host,
-    work: Pin<Box<dyn Future<Output = Result<JsValue>> + '_>>,
-) -> Result<JsValue> {
-    session.drive(work, |name, ranges| host.fetch(name, ranges)).await
 }
 
 /// What `js/src/task.ts` makes an `HdfrefError` of.
 fn failure(error: &Error) -> JsValue {
-    let failure = Record::new();
-    failure.set_kind(&format!("{:?}", error.kind()));
-    failure.set_message(&error.message().spelled(hdfref::Spelling::JavaScript));
-    failure.set_file(error.file());
-    failure.set_object(error.object());
+    let problem = |error: &Error| {
+        let problem = Record::new();
+        problem.set_kind(&format!("{:?}", error.kind()));
+        problem.set_file(error.file());
+        problem.set_object(error.object());
+        problem.set_cause(&error.cause().spelled(Spelling::JavaScript));
+        problem.set_remedy(error.remedy().map(|remedy| remedy.spelled(Spelling::JavaScript)));
+        problem
+    };
+    let failure = problem(error);
+    failure.set_message(&error.message().spelled(Spelling::JavaScript));
+    failure.set_problems(list(error.problems().iter().map(problem)));
     failure.into()
 }

@@ -1,7 +1,7 @@
 //! Read, index and combine HDF5 and NetCDF files in pure Rust.
 //!
 //! Values equal libhdf5's, or the [`Error`] names the file, the object, the cause and the way out.
-//! There is no global state and no lock: every handle is `Send + Sync` and cheap to clone.
+//! There is no global state and no lock around reading: every handle is `Send + Sync` and cheap to clone.
 //!
 //! # Read
 //!
@@ -14,10 +14,23 @@
 //! assert_eq!(tas.attribute("units")?.to_strings()?, ["K"]);
 //!
 //! // Every seventh day at one place. Only the chunks that hold them are read.
-//! let weekly: Vec<f32> = tas.read(&[Slice::ALL.step_by(7), 2.into(), 3.into()])?;
+//! let weekly: Vec<f32> = tas.read((Slice::ALL.step_by(7), 2, 3))?;
 //! assert_eq!(weekly.len(), 53);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | to get | use |
+//! |---|---|
+//! | numbers, `bool`, text or complex numbers | [`Dataset::read`] with a [`Selection`]; [`read_scalar`](Dataset::read_scalar), [`read_lossy`](Dataset::read_lossy) |
+//! | records as a struct of your own | [`Dataset::read_records`] |
+//! | any type at all | [`Dataset::read_values`], [`Values`] |
+//! | masked and scaled values, and dates | [`Dataset::read_decoded`], [`Dataset::read_dates`] |
+//! | more than fits in memory | [`Dataset::blocks`], [`Dataset::for_each_block`], [`Dataset::export`] |
+//! | NetCDF's dimensions and variables | [`File::netcdf`] |
+//! | links, references and identity | [`Group::links`], [`Group::get`], [`Object::id`] |
+//! | where chunks lie | [`Dataset::chunks`] |
+//! | any of these from a reference set | [`File::open`], [`ReferenceSet::open`] |
+//! | any of these from sources that are awaited | [`AsyncFile`], [`AsyncReader`] |
 //!
 //! # Combine
 //!
@@ -61,49 +74,49 @@
 //! | `clap` | | each group of options is `clap::Args`, with the flags of the `hdfref` command |
 //! | `rayon-1` | | `OpenOptions::thread_pool` |
 //! | `ndarray-0_17` | | `Dataset::read_array` |
+//! | `num-complex-0_4` | | `Complex` as an [`Element`] |
 //!
 //! The minimum Rust version is 1.95.
 
+mod asynchronous;
+mod client;
+mod diff;
 mod environment;
+mod export;
 mod file;
 mod fingerprint;
 mod formats;
 mod open;
+mod opening;
 mod options;
 mod output;
 mod references;
 mod snapshot;
+mod tile_cache;
 
+pub use asynchronous::{AsyncFile, AsyncReader, AsyncSources};
+pub use client::{Client, without_secrets};
+pub use diff::{DiffOptions, Difference, diff};
+pub use environment::BatchedSource;
+pub use export::ExportOptions;
 pub use file::{
-    AsyncFile, Attribute, Chunk, ChunkDecoder, Chunks, Class, DataType, Dataset, Entry, EntryKind,
-    File, Filter, Group, Layout, Number, Slice, Values,
+    Attribute, Block, Chunk, ChunkDecoder, ChunkEncoder, Chunks, Class, DataType, Dataset, Element,
+    Entry, EntryKind, File, Filter, Group, Layout, Link, Number, Object, ObjectId, Pick, Selection,
+    Slice, Value, Values, VirtualSource,
 };
-pub use hdfref_core::{Error, ErrorKind, Result};
-pub use hdfref_core::{Message, Setting, Spelling, format_size};
+pub use hdfref_core::{Error, ErrorKind, Message, Result, Setting, Spelling, format_size};
+#[cfg(feature = "mmap")]
+pub use hdfref_io::exit_if_a_mapped_file_shrinks;
 #[cfg(feature = "remote")]
 pub use hdfref_io::object_store;
 pub use hdfref_io::sink::{Condition, FileDraft, FolderDraft, MemorySink, Revision, Sink};
-pub use hdfref_io::{AsyncSource, Monitor, ReadAt, Stage};
+pub use hdfref_io::{AsyncSource, Keyring, Monitor, ReadAt, Stage};
 pub use open::OpenOptions;
+pub use opening::Dimension;
 pub use options::{AccessOptions, Settings};
 pub use output::Output;
 pub use references::{
-    CombineOptions, IndexOptions, PackOptions, ReferenceSet, Summary, Verified, WriteOptions,
-    combine, index,
+    Assembly, ChunkGrid, ChunkTable, CombineOptions, Content, FileVersion, IndexOptions, Input,
+    PackOptions, Part, ReferenceSet, Snapshot, Summary, Variable, Verified, WriteOptions,
+    ZarrTable, combine, index,
 };
-
-/// What hdfref's own command, Python and WASM packages build on. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use hdfref_combine as combine;
-    pub use hdfref_core as core;
-    pub use hdfref_emit as emit;
-    pub use hdfref_io as io;
-    pub use hdfref_lower as lower;
-    pub use hdfref_model as model;
-    pub use hdfref_read as read;
-
-    pub use crate::environment::Environment;
-    pub use crate::references::{Gathered, gather, select};
-    pub use crate::snapshot::{decode as from_snapshot, encode as to_snapshot};
-}

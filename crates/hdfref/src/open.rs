@@ -1,15 +1,15 @@
 //! How files are reached: sources, credentials, limits, threads and progress.
 
 use std::fmt;
-use std::io;
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hdfref_io::{AwsKeys, Monitor, ReadAt, Sources, Workers, location};
+use hdfref_io::{AwsKeys, Monitor, ReadAt, Sources, Workers};
 
 use crate::Result;
+use crate::client::Client;
 use crate::environment::Environment;
 use crate::options::{AccessOptions, Credentials, Seconds, Size};
 
@@ -81,7 +81,15 @@ impl<'a> OpenOptions<'a> {
         self
     }
 
-    /// Reports progress and notes to `monitor`, and lets it cancel.
+    /// Keeps up to this many `bytes` of decoded chunks for each open file, in place of 32 MiB. They
+    /// serve reads that take only a part of their chunks.
+    pub fn chunk_cache(mut self, bytes: u64) -> Self {
+        self.access.chunk_cache = Some(Size(bytes));
+        self
+    }
+
+    /// Reports progress, notes and warnings to `monitor`, and lets it cancel. Without one, warnings
+    /// go to standard error.
     pub fn monitor(mut self, monitor: impl Monitor + Send + 'a) -> Self {
         self.monitor = Arc::new(monitor);
         self
@@ -245,9 +253,15 @@ impl<'a> OpenOptions<'a> {
         self
     }
 
-    /// What handles keep of these options. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub fn environment(&self) -> Result<Environment<'a>> {
+    /// Puts these options into effect, so that many files can share connections and secrets.
+    ///
+    /// # Errors
+    /// If a mounted source does not know its size, or threads cannot be started.
+    pub fn client(&self) -> Result<Client<'a>> {
+        self.environment().map(|environment| Client { environment: Arc::new(environment) })
+    }
+
+    pub(crate) fn environment(&self) -> Result<Environment<'a>> {
         let mut sources = Sources::new(self.access.sources());
         for (name, mount) in self.mounts.iter().cloned() {
             match mount {
@@ -260,6 +274,9 @@ impl<'a> OpenOptions<'a> {
             workers: self.workers.clone().map_or_else(|| workers(self.access.jobs), Ok)?,
             limits: self.access.limits(),
             scratch: Arc::default(),
+            batched: None,
+            tiles: None,
+            chunk_cache: self.access.chunk_cache.map_or(32 << 20, |size| size.0),
             monitor: Arc::clone(&self.monitor),
             allow_outside: self.access.allow_outside,
         })
@@ -284,7 +301,7 @@ fn workers(jobs: Option<NonZeroUsize>) -> Result<Workers> {
 
 impl From<AccessOptions> for OpenOptions<'_> {
     fn from(access: AccessOptions) -> Self {
-        Self { access, mounts: Vec::new(), workers: None, monitor: Arc::new(()) }
+        Self { access, mounts: Vec::new(), workers: None, monitor: Arc::new(WarningsToStderr) }
     }
 }
 
@@ -300,9 +317,16 @@ impl fmt::Debug for OpenOptions<'_> {
     }
 }
 
-/// A location as text, which references need it to be.
-pub(crate) fn text_of(location: impl AsRef<Path>) -> Result<String> {
-    location::path_text(location.as_ref().into())
+/// The monitor of those who give none: it shows warnings, and nothing else.
+struct WarningsToStderr;
+
+impl Monitor for WarningsToStderr {
+    fn warn(&self, message: &str) {
+        let message =
+            String::from_iter(message.chars().filter(|it| *it == '\n' || !it.is_control()));
+        // There is nowhere left to report that standard error is closed.
+        let _ = writeln!(io::stderr(), "hdfref: warning: {message}");
+    }
 }
 
 /// Something mounted, which each use of the options gets a handle on.

@@ -44,9 +44,8 @@ impl<'a> Output<'a> {
     }
 
     /// The output at `path`, which may be the URL of an object in a bucket of `environment`.
-    #[doc(hidden)]
     #[cfg_attr(not(feature = "remote"), expect(unused_variables, reason = "there are no buckets"))]
-    pub fn within(environment: &Environment<'a>, path: &Path) -> Result<Self> {
+    pub(crate) fn within(environment: &Environment<'a>, path: &Path) -> Result<Self> {
         #[cfg(feature = "remote")]
         if let Some(url) = path.to_str().filter(|text| location::is_remote(text)) {
             let monitor = Arc::clone(&environment.monitor);
@@ -68,8 +67,7 @@ impl<'a> Output<'a> {
     }
 
     /// Fails if it is one of `sources`, the files that it is made from.
-    #[doc(hidden)]
-    pub fn check_apart_from<'s>(
+    pub(crate) fn check_apart_from<'s>(
         &self,
         sources: impl IntoIterator<Item = &'s Arc<Source>>,
     ) -> Result<()> {
@@ -89,8 +87,7 @@ impl<'a> Output<'a> {
     }
 
     /// Runs `write` on a new file, which takes the output's place if that succeeds.
-    #[doc(hidden)]
-    pub fn write<T>(&self, write: impl FnOnce(&dyn FileDraft) -> Result<T>) -> Result<T> {
+    pub(crate) fn write<T>(&self, write: impl FnOnce(&dyn FileDraft) -> Result<T>) -> Result<T> {
         let draft = self.sink.draft_file(&self.name)?;
         let written = write(&*draft)?;
         draft.publish(&self.name, &Condition::Always).map(|()| written)

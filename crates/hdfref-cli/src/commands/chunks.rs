@@ -2,22 +2,28 @@
 
 use std::io::{self, Write};
 
-use hdfref::{Chunk, Dataset};
+use hdfref::{Chunk, File};
 
 use super::stdout;
-use crate::Outcome;
+use crate::failure::Outcome;
+use crate::terminal::printable;
 
-pub(super) fn run(dataset: &Dataset<'_>) -> Outcome {
-    let chunks = dataset.chunks()?;
+pub(super) fn run(file: &File<'_>, path: &[u8]) -> Outcome {
+    let (chunks, is_set) = (file.dataset(path)?.chunks()?, file.is_set());
     let mut out = stdout();
-    writeln!(out, "origin\toffset\tlength\tfilter_mask")?;
+    writeln!(out, "origin\toffset\tlength\tfilter_mask{}", if is_set { "\tfile" } else { "" })?;
     for chunk in chunks {
-        write_line(&mut out, &chunk?)?;
+        let chunk = chunk?;
+        write_numbers(&mut out, &chunk)?;
+        if is_set {
+            write!(out, "\t{}", printable(chunk.location().unwrap_or_default()))?;
+        }
+        out.write_all(b"\n")?;
     }
     Ok(out.flush()?)
 }
 
-fn write_line(out: &mut impl Write, chunk: &Chunk) -> io::Result<()> {
+fn write_numbers(out: &mut impl Write, chunk: &Chunk) -> io::Result<()> {
     let mut digits = itoa::Buffer::new();
     for (axis, at) in chunk.origin().iter().enumerate() {
         out.write_all(if axis == 0 { b"" } else { b"," })?;
@@ -27,5 +33,5 @@ fn write_line(out: &mut impl Write, chunk: &Chunk) -> io::Result<()> {
         out.write_all(b"\t")?;
         out.write_all(digits.format(number).as_bytes())?;
     }
-    out.write_all(b"\n")
+    Ok(())
 }

@@ -1,32 +1,29 @@
 //! One file for each command.
 
 mod chunks;
+mod diff;
 mod ls;
-mod npy;
 mod read;
 mod references;
-pub(crate) mod slices;
 
 use hdfref::OpenOptions;
 
-use crate::Outcome;
 use crate::arguments::{Arguments, Command};
+use crate::failure::Outcome;
 use crate::terminal::Terminal;
 
 pub(crate) fn run(Arguments { command, access, .. }: Arguments, terminal: &Terminal) -> Outcome {
-    hdfref::internal::io::exit_if_a_mapped_file_shrinks();
+    hdfref::exit_if_a_mapped_file_shrinks();
     let open = OpenOptions::from(access).memory_map(true).monitor(terminal.clone());
-    let dataset =
-        |file, path: std::ffi::OsString| open.open(file)?.dataset(path.as_encoded_bytes());
     let sets = references::Commands { open: &open, terminal };
     match command {
-        Command::Ls { file, json: true, .. } => ls::json(&open.open(file)?, terminal),
-        Command::Ls { file, no_attributes, .. } => {
-            ls::tree(&open.open(file)?, !no_attributes, terminal)
+        Command::Ls { file, listing } => ls::run(&open.open(file)?, &listing, terminal),
+        Command::Chunks { file, path } => chunks::run(&open.open(file)?, path.as_encoded_bytes()),
+        Command::Read { file, path, reading } => {
+            read::run(&open.open(file)?, path.as_encoded_bytes(), reading)
         }
-        Command::Chunks { file, path } => chunks::run(&dataset(file, path)?),
-        Command::Read { file, path, slice, output } => {
-            read::run(&dataset(file, path)?, &slice.unwrap_or_default(), output.as_deref())
+        Command::Diff { first, second, options } => {
+            diff::run(&open.open(first)?, &open.open(second)?, &options, terminal)
         }
         Command::Index { file, saving, index } | Command::Convert { refs: file, saving, index } => {
             sets.index(&file, &index.into(), &saving)

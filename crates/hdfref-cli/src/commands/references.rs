@@ -7,8 +7,9 @@ use hdfref::{CombineOptions, IndexOptions, OpenOptions, PackOptions, ReferenceSe
 
 use super::stdout;
 use crate::arguments::Saving;
+use crate::failure::Outcome;
+use crate::inputs;
 use crate::terminal::{Terminal, printable};
-use crate::{Outcome, inputs};
 
 pub(super) struct Commands<'a> {
     pub(super) open: &'a OpenOptions<'static>,
@@ -68,7 +69,7 @@ impl Commands<'_> {
         output: &Path,
         pack: &PackOptions,
     ) -> Outcome {
-        ReferenceSet::check_pack_output(output)?;
+        self.open.client()?.check_pack_output(output)?;
         let set = self.open.combine(inputs::with_lists(inputs)?, index, combine)?;
         let summary = set.pack(output, pack)?;
         self.report(&summary, output, "wrote");

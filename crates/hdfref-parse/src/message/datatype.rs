@@ -19,6 +19,8 @@ pub struct Datatype {
     pub size: u32,
     /// What those bytes mean.
     pub class: Class,
+    /// Whether it is text that is declared to be UTF-8, and not ASCII.
+    pub is_utf8: bool,
 }
 
 /// The classes of the specification.
@@ -210,7 +212,12 @@ impl Parser<'_, '_> {
             11 => self.complex(prefix)?,
             other => return Err(unknown("class", other)),
         };
-        Ok(Datatype { size: prefix.size, class })
+        let is_utf8 = match class {
+            Class::String(_) => flags >> 4 == 1,
+            Class::HeapString => matches!(prefix.flags, [_, set, _] if set & 0x0f == 1),
+            _ => false,
+        };
+        Ok(Datatype { size: prefix.size, class, is_utf8 })
     }
 
     fn bits(&mut self, prefix: Prefix) -> Result<Bits> {
@@ -276,7 +283,11 @@ impl Parser<'_, '_> {
         let mut datatype = self.nested()?;
         if !shape.is_empty() {
             let size = array_size(&shape, &datatype)?;
-            datatype = Datatype { size, class: Class::Array { shape, base: Box::new(datatype) } };
+            datatype = Datatype {
+                size,
+                class: Class::Array { shape, base: Box::new(datatype) },
+                is_utf8: false,
+            };
         }
         Ok(Member { name, offset, datatype })
     }

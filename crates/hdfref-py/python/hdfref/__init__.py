@@ -1,8 +1,8 @@
 """Read, index and combine HDF5 and NetCDF files, with no libhdf5.
 
 `index` and `combine` make a `ReferenceSet`, `to_netcdf` writes from many workers at once, and
-`xarray.open_dataset(..., engine="hdfref")` reads. `hdfref.kerchunk` and `hdfref.virtualizarr` fit
-into the libraries of those names.
+`xarray.open_dataset(..., engine="hdfref")` reads. `hdfref.h5py`, `hdfref.kerchunk` and
+`hdfref.virtualizarr` fit into the libraries of those names.
 """
 
 from hdfref import _native
@@ -16,6 +16,7 @@ from hdfref._errors import (
     HdfrefWarning,
     LimitError,
     NotFoundError,
+    Problem,
     TransferError,
     UnsupportedError,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "HdfrefWarning",
     "LimitError",
     "NotFoundError",
+    "Problem",
     "ReferenceSet",
     "Summary",
     "TransferError",

@@ -15,16 +15,15 @@ from hdfref._references import PICKLE_VERSION, check_pickle_version
 DEFLATE, SHUFFLE, FLETCHER32 = 1, 2, 3
 # Uneven chunks are listed one by one, up to this many along an axis.
 MOST_LISTED_CHUNKS = 1_000_000
-# Unfiltered elements this near are read together, with those between them.
-UNFILTERED_REACH = 64
 
 
 class LazyArray(BackendArray):
     """Reads take no lock, and each opens its files anew."""
 
-    def __init__(self, variable: _native.Variable, access: Access) -> None:
-        self.variable, self.access = variable, access
-        self.view = view = variable.describe()
+    def __init__(self, model: _native.Model, access: Access) -> None:
+        """`model` holds this array alone, so that a task that reads it carries no other."""
+        self.model, self.variable, self.access = model, model.variable(), access
+        self.view = view = self.variable.describe()
         self.type = _values.parse_type(view["dtype"])
         self.shape, self.dtype = tuple(view["shape"]), self.type.shown
         if self.dtype.names:
@@ -32,11 +31,11 @@ class LazyArray(BackendArray):
             self.dtype = self.dtype.newbyteorder("=")
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return PICKLE_VERSION, self.access, self.variable.snapshot(), self.variable.path
+        return PICKLE_VERSION, self.access, *self.access.context.snapshot(self.model)[:2]
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_pickle_version(state[0])
-        LazyArray.__init__(self, _native.Variable(*state[2:]), state[1])
+        LazyArray.__init__(self, _native.Model(state[2], state[3], None, ""), state[1])
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "LazyArray":
         return self
@@ -44,34 +43,21 @@ class LazyArray(BackendArray):
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
         # Dask asks for each chunk so, and the GIL that this spares is what its threads wait for.
         if all(isinstance(it, slice) and (it.step or 1) > 0 for it in key.tuple):
-            return self._sliced(key.tuple).astype(self.dtype, copy=False)
+            return self._read(key.tuple)
         support = indexing.IndexingSupport.OUTER
         return indexing.explicit_indexing_adapter(key, self.shape, support, self._outer)
 
     def _outer(self, key: tuple[Any, ...]) -> np.ndarray:
-        """Integers, rising slices and sorted arrays, each of which picks along its own axis."""
+        """Integers, rising slices and arrays, each of which picks along its own axis."""
         is_kept = [isinstance(it, slice | np.ndarray) for it in key]
         picks = [it if kept else slice(it, it + 1) for it, kept in zip(key, is_kept, strict=True)]
-        values = self._picked(picks).astype(self.dtype, copy=False)
+        values = self._read(picks)
         return values.reshape([n for n, kept in zip(values.shape, is_kept, strict=True) if kept])
 
-    def _picked(self, picks: list[Any]) -> np.ndarray:
-        axis = next((at for at, it in enumerate(picks) if isinstance(it, np.ndarray)), None)
-        if axis is None:
-            return self._sliced(picks)
-        # Indexes that lie far apart are read apart, so that the chunks between are not.
-        reach = self.view["chunk_shape"][axis] if self.view["filters"] else UNFILTERED_REACH
-        parts = []
-        for run in np.split(picks[axis], np.flatnonzero(np.diff(picks[axis]) > reach) + 1):
-            first, end = (int(run.min()), int(run.max()) + 1) if run.size else (0, 0)
-            around = self._picked([*picks[:axis], slice(first, end), *picks[axis + 1 :]])
-            parts.append(around.take(run - first, axis))
-        return np.concatenate(parts, axis, dtype=self.dtype)
-
-    def _sliced(self, slices: Sequence[slice]) -> np.ndarray:
-        spans = [range(length)[it] for it, length in zip(slices, self.shape, strict=True)]
-        selection = [(span.start, len(span), span.step) for span in spans]
-        return _values.array(self.access.context.read(self.variable, selection))
+    def _read(self, picks: Sequence[slice | np.ndarray]) -> np.ndarray:
+        axes = [_values.pick(it, length) for it, length in zip(picks, self.shape, strict=True)]
+        values = _values.array(self.access.context.read(self.variable, axes))
+        return values.astype(self.dtype, copy=False)
 
     def as_variable(self, source: str) -> xr.Variable:
         """The variable before CF decoding, with the encoding that the netCDF4 engine gives."""
@@ -99,7 +85,7 @@ class LazyArray(BackendArray):
             "shuffle": SHUFFLE in filters,
             "fletcher32": FLETCHER32 in filters,
         }
-        chunks = tuple(self.view["chunk_shape"])
+        chunks = tuple(self.view["chunk_shape"] or self.shape)
         if self.shape and (filters or chunks != self.shape):
             preferred = map(_preferred, self.view["runs"])
             storage["preferred_chunks"] = dict(zip(self.view["dimensions"], preferred, strict=True))

@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hdfref import _errors, _options
+from hdfref import _errors, _native, _options
 from hdfref._access import Access
 from hdfref._references import ReferenceSet, index_all, join
 
@@ -16,23 +16,10 @@ MOST_IN_BATCH = 256
 BATCHES_FOR_EACH_THREAD = 4
 FAN_IN = 8
 
-# These need each file by itself, or all files at once, and so leave the joining to the last step.
-NEED_ALL_FILES = (
-    "order_by",
-    "label",
-    "per_file",
-    "overlap",
-    "missing",
-    "unlabelled",
-    "tolerance",
-    "prefer",
-    "tree",
-    "rename",
-    "dims",
-    "set_attr",
-    "drop_attr",
-    "coord",
-)
+# What applies to a file or a batch by itself. The other options need all files at once, and but
+# for those that select, they leave the joining to the last step.
+EARLY = _options.ACCESS | {"group", "cache", "concat", "assume_same"}
+SELECTING = {"keep", "drop"}
 
 
 class Branch(NamedTuple):
@@ -42,11 +29,11 @@ class Branch(NamedTuple):
 
 def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
     concat = _options.names(options.get("concat"))
-    merges_early = len(concat) == 1 and all(
-        options.get(name) in (None, "error") for name in NEED_ALL_FILES
-    )
-    # A pattern need not match in every batch, so edits and selections wait for the last step.
-    early = {name: value for name, value in options.items() if name not in _options.SHAPING}
+    late = [options[name] for name in options.keys() - EARLY - SELECTING]
+    merges_early = len(concat) == 1 and all(it is None or str(it) == "error" for it in late)
+    early = {name: options[name] for name in options.keys() & EARLY}
+    # Indexing needs this one too, for the holes of virtual datasets.
+    early["missing"] = options.get("missing")
     early["concat"] = concat
     files = _expanded(inputs, options)
     batches = BATCHES_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
@@ -65,7 +52,9 @@ def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> Refer
         raise
     for note in notes:
         _errors.warn(note)
-    return join(sets, {**options, "concat": concat, "group": None})
+    # The sets come back without secrets, which the options and the URLs give them again.
+    urls = [it for it in files if isinstance(it, str) and _native.recordable(it) != it]
+    return join(sets, {**options, "concat": concat, "group": None}, urls)
 
 
 def _expanded(inputs: list[Any], options: Mapping[str, Any]) -> list[Any]:
@@ -75,7 +64,7 @@ def _expanded(inputs: list[Any], options: Mapping[str, Any]) -> list[Any]:
     for item in inputs:
         is_text = isinstance(item, str | os.PathLike)
         if is_text and not os.fspath(item).startswith(("http://", "https://")):
-            files += context.expand([os.path.expanduser(item)])[0]
+            files += context.expand(os.path.expanduser(item))
         else:
             files.append(item)
     return files
@@ -103,7 +92,7 @@ def _node(branches: list[Branch], options: Mapping[str, Any]) -> Branch:
         try:
             with _errors.holding_warnings() as notes:
                 return Branch([join(sets, {**options, "group": None})], earlier + notes)
-        except (_errors.ConflictError, _errors.ArgumentError):
+        except (_errors.AccessError, _errors.ArgumentError, _errors.ConflictError):
             # What seems to be missing may lie in another branch. The last step sees them all.
             pass
     return Branch(sets, earlier)

@@ -57,8 +57,8 @@ class GroupStore(AbstractDataStore):
         self.refs, self.group, self.dropped = refs, group, dropped
 
     def get_variables(self) -> dict[str, xr.Variable]:
-        names = [name for name, _ in self.group["shapes"] if name not in self.dropped]
-        return {name: self._variable(name) for name in names}
+        paths = {posixpath.basename(path): path for path in self.group["variables"]}
+        return {name: self._variable(at) for name, at in paths.items() if name not in self.dropped}
 
     def get_attrs(self) -> dict[str, Any]:
         return _values.attributes(self.group["attributes"])
@@ -66,10 +66,9 @@ class GroupStore(AbstractDataStore):
     def get_encoding(self) -> dict[str, Any]:
         return {"unlimited_dims": set(self.group["unlimited"])}
 
-    def _variable(self, name: str) -> xr.Variable:
+    def _variable(self, path: str) -> xr.Variable:
         model = self.refs._model
-        variable = model.variable(posixpath.join(self.group["path"], name))
-        return LazyArray(variable, self.refs._access).as_variable(model.name)
+        return LazyArray(model.only(path), self.refs._access).as_variable(model.name)
 
 
 def _open(given: Any, arguments: Mapping[str, Any], is_tree: bool) -> dict[str, xr.Dataset]:
@@ -83,14 +82,17 @@ def _open(given: Any, arguments: Mapping[str, Any], is_tree: bool) -> dict[str, 
     def is_wanted(path: str) -> bool:
         return path == top or (is_tree and path.startswith(top.rstrip("/") + "/"))
 
-    groups = [group for group in refs._model.groups() if is_wanted(group["path"])]
+    all_groups = refs._model.groups()
+    groups = [group for group in all_groups if is_wanted(group["path"])]
     if not groups:
         name = refs._model.name
         raise _errors.of_kind("NotFound", f"{name}: {top}: there is no such group", name, top)
+    # A path is that in its file, which differs where indexing made another group the root.
+    others = {group["path"] for group in all_groups if not is_wanted(group["path"])}
     _errors.warn_of(
         (f"{path} of {file}", reason)
         for file, path, reason in refs._model.skipped()
-        if is_wanted(path) or is_wanted(posixpath.dirname(path))
+        if is_wanted(path) or posixpath.dirname(path) not in others
     )
     opened = {}
     for group in groups:
@@ -126,8 +128,8 @@ def _index_for_reading(given: Any, options: Mapping[str, Any], top: str) -> Refe
     if top != "/" and not any(options.get(name) for name in _options.SHAPING):
         # If there is no such group, the whole index shows that.
         with contextlib.suppress(_errors.ArgumentError):
-            return _references.index_one(given, None, {**options, "keep": top})
-    return _references.index_one(given, None, options)
+            return _references.index_one(given, None, {**options, "keep": top}, for_reading=True)
+    return _references.index_one(given, None, options, for_reading=True)
 
 
 def _is_many(given: Any) -> bool:

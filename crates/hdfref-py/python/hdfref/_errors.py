@@ -2,10 +2,23 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
+from typing import Any, NamedTuple
+
+
+class Problem(NamedTuple):
+    """One thing that is wrong."""
+
+    kind: type["Error"]
+    """The class of the error that it would be by itself."""
+    file: str | None
+    object: str | None
+    cause: str
+    remedy: str | None
+    """The way out, where one is known."""
 
 
 class Error(Exception):
@@ -15,6 +28,8 @@ class Error(Exception):
     """The path or URL concerned, where there is one."""
     object: str | None = None
     """The path of the variable or group concerned, where there is one."""
+    problems: Sequence[Problem] = ()
+    """Each thing that is wrong, of which the message may spell out only the first."""
 
 
 class TransferError(Error, OSError):
@@ -74,10 +89,17 @@ _BY_KIND: dict[str, type[Error]] = {
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
-def of_kind(kind: str, message: str, file: str | None, path: str | None) -> Error:
+def of_kind(
+    kind: str,
+    message: str,
+    file: str | None,
+    path: str | None,
+    problems: Iterable[tuple[Any, ...]] = (),
+) -> Error:
     """The exception for an error of the extension."""
     error = _BY_KIND.get(kind, Error)(message)
     error.file, error.object = file, path
+    error.problems = [Problem(_BY_KIND.get(it[0], Error), *it[1:]) for it in problems]
     return error
 
 
@@ -88,7 +110,7 @@ def warn(message: str) -> None:
         return
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_globals.get("__package__") == "hdfref":
+    while frame and frame.f_globals.get("__package__") in ("hdfref", "hdfref.h5py"):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, HdfrefWarning, stacklevel=level)
 

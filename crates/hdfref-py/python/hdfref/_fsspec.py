@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hdfref import _options
+from hdfref import _native, _options
 from hdfref._access import Access, Ranges, Source
 from hdfref._errors import ArgumentError
 from hdfref._references import ReferenceSet, index_one
@@ -39,6 +39,7 @@ class FilesystemReader:
         import fsspec
 
         self._filesystem, self._path = fsspec.url_to_fs(url, **(storage_options or {}))
+        self.is_private = bool(storage_options) or _native.recordable(url) != url
         self.size: int = self._filesystem.size(self._path)
 
     def read_ranges(self, ranges: Ranges) -> list[bytes]:
@@ -75,7 +76,7 @@ def index(source: Source, url: str | None, options: Mapping[str, Any] | None) ->
         return index_one(source, url, read_options(options) if is_ours else {})
     access = Access({})
     location = access.mount(FilesystemReader(source, options), source)
-    [model] = access.context.index([location], _options.of(_options.INDEX, {}))
+    model = access.context.index(location, _options.of(_options.INDEX, {}), False)
     return ReferenceSet._of(model, access)
 
 
@@ -83,6 +84,9 @@ def reaching(refs: ReferenceSet, options: Mapping[str, Any] | None) -> Reference
     """The same set, whose data files are reached with these storage options."""
     foreign = list(filter(is_foreign, refs.inputs))
     access = Access({} if foreign else read_options(options))
+    access.inherit([refs._access])
+    # kerchunk's `remote_options` are meant for whatever servers the references name.
+    access.signed += [url for url in refs.inputs if options and "://" in url and url not in foreign]
     for url in foreign:
         access.mount(FilesystemReader(url, options), url)
     return ReferenceSet._of(refs._model, access)

@@ -4,55 +4,112 @@ import asyncio
 import json
 import math
 import pathlib
-from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+import posixpath
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+from zarr.buffer import default_buffer_prototype
 from zarr.buffer.cpu import Buffer
 from zarr.core.sync import sync
 
-from hdfref import _columns, _errors
+from hdfref import _errors, _native
 
 WRITES_AT_ONCE = 256
 
+# Each file's location, ETag and time in nanoseconds. It raises if one is not as it was indexed.
+Versions = Callable[[], list[tuple[str, str | None, int | None]]]
 
-def write(table: Mapping[str, Any], store: Any) -> None:
+
+def write(table: Mapping[str, Any], versions: Versions, store: Any, group: str) -> None:
     _errors.warn_of(table["skipped"], table["renamed"])
-    documents = [(key, _strict(key, text)) for key, text in table["documents"]]
-    sync(_write_bytes(store, documents, table["arrays"]))
-    # Icechunk refuses to read a file that is modified after this, which it counts in seconds.
-    checksum = datetime.now(UTC) + timedelta(seconds=1)
-    for columns in table["arrays"]:
-        if not columns["files"]:
-            continue
-        urls, offsets, lengths = _columns.spread(columns, _url, object)
-        key, counts = columns["key"], tuple(columns["counts"])
-        if store.set_virtual_refs_arr(
-            key, counts, urls.tolist(), offsets, lengths, checksum=checksum
-        ):
-            example = _url(columns["files"][0][0])
+    names = [name for name in group.split("/") if name]
+    if {".", "..", "zarr.json"} & set(names):
+        raise _errors.ArgumentError(f"group: Zarr cannot name a group {group!r}")
+    root, checksums = "/".join(names), _checksums(versions)
+    documents = {
+        f"{'/'.join(names[:depth])}/zarr.json".lstrip("/"): {
+            "zarr_format": 3,
+            "node_type": "group",
+            "attributes": {},
+        }
+        for depth in range(len(names))
+    }
+    documents |= {posixpath.join(root, key): _strict(key, text) for key, text in table["documents"]}
+    sync(_write_documents(store, documents))
+    # A file of which no version is known, or that lies elsewhere, must not change from now on.
+    now = datetime.fromtimestamp(math.ceil(time.time()), UTC)
+    for chunks in table["arrays"]:
+        key = posixpath.join(root, chunks.key)
+        sync(_write_inline(store, key, chunks))
+        _write_references(store, key, chunks, lambda location: checksums.get(location, now))
+
+
+def _checksums(versions: Versions) -> dict[str, str | datetime]:
+    """What makes Icechunk refuse each file once it changes: its ETag, or else its time."""
+    found = versions()
+    # Times count in whole seconds there, so a change within a file's own second would pass.
+    latest = max((-(-modified // 10**9) for _, _, modified in found if modified), default=0)
+    if 0 < (wait := latest - time.time()) <= 1:
+        time.sleep(wait + 0.02)
+        found = versions()
+    checksums: dict[str, str | datetime] = {}
+    for location, etag, modified in found:
+        # A weak tag never meets the condition of a request.
+        if etag and not etag.startswith("W/"):
+            checksums[location] = etag
+        elif modified is not None:
+            checksums[location] = datetime.fromtimestamp(-(-modified // 10**9), UTC)
+    return checksums
+
+
+async def _write_documents(store: Any, documents: Mapping[str, dict[str, Any]]) -> None:
+    """Nothing is written unless each node can take its place."""
+    prototype = default_buffer_prototype()
+    held = {key: await store.get(key, prototype) for key in documents}
+    earlier = {key: json.loads(text.to_bytes()) for key, text in held.items() if text is not None}
+    for key, document in earlier.items():
+        theirs, ours = document["node_type"], documents[key]["node_type"]
+        if theirs != ours:
+            raise _errors.ConflictError(
+                f"/{posixpath.dirname(key)}: the session's {theirs} would be replaced by "
+                f"the set's {ours}; delete it, or pass another group="
+            )
+    for key, document in documents.items():
+        if key in earlier and document["node_type"] == "group":
+            attributes = earlier[key].get("attributes", {}) | document["attributes"]
+            document = document | {"attributes": attributes}
+        elif key in earlier:
+            # Otherwise an older array's chunks would show through where this one has none.
+            await store.delete_dir(posixpath.dirname(key))
+        await store.set(key, Buffer.from_bytes(json.dumps(document).encode()))
+
+
+async def _write_inline(store: Any, key: str, chunks: _native.ChunkTable) -> None:
+    inline = [("/".join([key, "c", *map(str, at)]), content) for at, content in chunks.inline]
+    for start in range(0, len(inline), WRITES_AT_ONCE):
+        batch = inline[start : start + WRITES_AT_ONCE]
+        await asyncio.gather(*(store.set(at, Buffer.from_bytes(it)) for at, it in batch))
+
+
+def _write_references(
+    store: Any, key: str, chunks: _native.ChunkTable, checksum_of: Callable[[str], str | datetime]
+) -> None:
+    locations = chunks.locations
+    for origin, shape, *columns in chunks.by_file():
+        files, offsets, lengths = map(np.ndarray.view, map(np.asarray, columns), ("u4", "u8", "u8"))
+        location = locations[files.max() - 1]
+        url = _url(location)
+        urls = [url if number else "" for number in files.tolist()]
+        place = {"arr_offset": tuple(origin), "checksum": checksum_of(location)}
+        if store.set_virtual_refs_arr(key, tuple(shape), urls, offsets, lengths, **place):
             raise _errors.ArgumentError(
-                f"{key}: some of its files, which have URLs like {example}, lie in no virtual "
+                f"{key}: some of its files, which have URLs like {url}, lie in no virtual "
                 "chunk container; add one to the repository's config, and start a new session"
             )
-
-
-async def _write_bytes(store: Any, documents: list[tuple[str, bytes]], arrays: list[Any]) -> None:
-    for columns in arrays:
-        # Otherwise an older array's chunks would show through where this one has none.
-        if await store.exists(f"{columns['key']}/zarr.json"):
-            await store.delete_dir(columns["key"])
-    for key, text in documents:
-        await store.set(key, Buffer.from_bytes(text))
-    chunks = [
-        ("/".join([columns["key"], "c", *map(str, _columns.position(index, columns))]), content)
-        for columns in arrays
-        for index, content in columns["inline"]
-    ]
-    for start in range(0, len(chunks), WRITES_AT_ONCE):
-        batch = chunks[start : start + WRITES_AT_ONCE]
-        await asyncio.gather(*(store.set(key, Buffer.from_bytes(it)) for key, it in batch))
 
 
 def _url(location: str) -> str:
@@ -61,7 +118,7 @@ def _url(location: str) -> str:
     return quote(location, safe=":/") if "://" in location else pathlib.Path(location).as_uri()
 
 
-def _strict(key: str, text: bytes) -> bytes:
+def _strict(key: str, text: bytes) -> dict[str, Any]:
     """The document without the bare `NaN` and `Infinity` that Icechunk refuses."""
     lenient, strict = json.loads(text), json.loads(text, parse_constant=str)
     for name, value in lenient["attributes"].items():
@@ -72,4 +129,4 @@ def _strict(key: str, text: bytes) -> bytes:
             del strict["attributes"][name]
         else:
             _errors.warn(f"{key}: Icechunk has no NaN or infinity, so {name} holds them as text")
-    return json.dumps(strict).encode()
+    return dict(strict)

@@ -17,6 +17,7 @@ class ReadOptions(TypedDict, total=False):
     jobs: int | None
     allow_outside: bool
     memory_map: bool
+    chunk_cache: Size | None
     endpoint_url: str | None
     region: str | None
     profile: str | None
@@ -97,6 +98,17 @@ SHAPING = frozenset(
 )
 WRITE = frozenset(WriteOptions.__annotations__)
 PACK = frozenset(PackOptions.__annotations__)
+
+# The options that no pickle holds, and those that say how an origin is reached.
+SECRET = {
+    "bearer_token",
+    "credentials",
+    "headers",
+    "variables",
+    "output_credentials",
+    "output_variables",
+}
+PER_ORIGIN = SECRET | {"anonymous", "endpoint_url", "profile", "region", "requester_pays"}
 
 
 def names(given: Names | None) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
-from hdfref import _errors, _native, _options
+from hdfref import _errors, _native, _options, _signals
 from hdfref._access import UNNAMED, Access, Source
 from hdfref._errors import ArgumentError, UnsupportedError
 from hdfref._options import (
@@ -79,8 +79,7 @@ class ReferenceSet:
         return made
 
     def __getstate__(self) -> tuple[Any, ...]:
-        model = self._model
-        return PICKLE_VERSION, self._access, model.snapshot(), model.name, model.zarr, model.plan
+        return PICKLE_VERSION, self._access, *self._access.context.snapshot(self._model)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_pickle_version(state[0])
@@ -97,11 +96,7 @@ class ReferenceSet:
     @property
     def arrays(self) -> dict[str, tuple[int, ...]]:
         """The shape of each array, by its path."""
-        return {
-            f"{group['path'].rstrip('/')}/{name}": tuple(shape)
-            for group in self._model.groups()
-            for name, shape in group["shapes"]
-        }
+        return {path: tuple(shape) for path, shape in self._model.arrays()}
 
     @property
     def plan(self) -> str:
@@ -125,27 +120,40 @@ class ReferenceSet:
         """Save it as kerchunk `.json` or `.parquet`. A failure leaves `path` as it was."""
         writing = self._writing(options, WriteOptions)
         path = os.path.expanduser(path)
-        return _summary(self._access.context.save(self._model, path, writing, dry_run))
+        with _signals.unwinding():
+            return _summary(self._access.context.save(self._model, path, writing, dry_run))
 
     def to_dict(self, **options: Unpack[WriteOptions]) -> dict[str, Any]:
         """The kerchunk dictionary, version 1, with every copy inline."""
         return self._dict_and_summary(options)[0]
 
-    def to_icechunk(self, session: icechunk.Session, **options: Unpack[TableOptions]) -> None:
+    def to_icechunk(
+        self,
+        session: icechunk.Session,
+        *,
+        group: str | None = None,
+        **options: Unpack[TableOptions],
+    ) -> None:
         """Write it into an Icechunk session as virtual chunks, for the caller to commit.
 
-        Arrays that the session has under the same paths are replaced.
+        It goes below `group`, if one is given. Arrays of the same paths are replaced, and all else
+        that the session has stays. A file that has changed since it was indexed is an error.
         """
         from hdfref import _icechunk
 
         writing = self._writing(options, TableOptions)
-        _icechunk.write(self._access.context.table(self._model, writing, False), session.store)
+        context = self._access.context
+        table = context.table(self._model, writing, False)
+        _icechunk.write(table, lambda: context.versions(self._model), session.store, group or "")
 
     def pack(self, path: Path, **options: Unpack[PackOptions]) -> Summary:
         """Write the data itself as one NetCDF-4 file, copying compressed chunks as they are."""
         _options.check(options, PACK)
         path = os.path.expanduser(path)
-        return _summary(self._access.context.pack(self._model, path, _options.of(PACK, options)))
+        with _signals.unwinding():
+            return _summary(
+                self._access.context.pack(self._model, path, _options.of(PACK, options))
+            )
 
     def verify(self, *, deep: bool = False) -> None:
         """Raise unless the files are unchanged and some chunks decode, or all if `deep`."""
@@ -223,25 +231,28 @@ def combine(
     return _cluster.combine(client, listed(inputs), options)
 
 
-def index_one(source: Source, url: Path | None, options: Mapping[str, Any]) -> ReferenceSet:
+def index_one(
+    source: Source, url: Path | None, options: Mapping[str, Any], for_reading: bool = False
+) -> ReferenceSet:
     access = Access(options)
     text = access.add(source, url)
-    [model] = access.context.index([access.context.locate(text)], _options.of(INDEX, options))
+    model = access.context.index(text, _options.of(INDEX, options), for_reading)
     if isinstance(source, Mapping):
-        del access.mounts[text], access.context
+        access.unmount(text)
     return ReferenceSet._of(model, access)
 
 
 def index_all(inputs: list[Any], options: Mapping[str, Any]) -> list[ReferenceSet]:
     """One set for each file that `inputs` stand for."""
     access, given = _resolved(inputs, options)
-    models = access.context.index(given, _options.of(INDEX, options))
+    models = access.context.index_each(given, _options.of(INDEX, options))
     return [ReferenceSet._of(model, access) for model in models]
 
 
-def join(inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
+def join(inputs: list[Any], options: Mapping[str, Any], signed: Iterable[str] = ()) -> ReferenceSet:
     selecting, joining = _options.of(INDEX, options), _options.of(COMBINE, options)
     access, given = _resolved(inputs, options)
+    access.signed += signed
     return ReferenceSet._of(access.context.combine(given, selecting, joining), access)
 
 
@@ -255,9 +266,4 @@ def _resolved(
     inputs = [index_one(it, None, unselective) if isinstance(it, Mapping) else it for it in inputs]
     access = Access(options)
     access.inherit(it._access for it in inputs if isinstance(it, ReferenceSet))
-    texts = [access.add(it) for it in inputs if not isinstance(it, ReferenceSet)]
-    expansions = iter(access.context.expand(texts))
-    given: list[str | _native.Model] = []
-    for item in inputs:
-        given += [item._model] if isinstance(item, ReferenceSet) else next(expansions)
-    return access, given
+    return access, [it._model if isinstance(it, ReferenceSet) else access.add(it) for it in inputs]

@@ -13,6 +13,7 @@ from xarray.coding import strings
 from hdfref import _native, _options, _overflow, _parts
 from hdfref._array import DEFLATE, FLETCHER32, SHUFFLE
 from hdfref._errors import ArgumentError, UnsupportedError
+from hdfref._values import array as from_native
 
 # What is left of an encoding once xarray's coders have taken theirs.
 STORAGE_KEYS = {
@@ -26,20 +27,7 @@ STORAGE_KEYS = {
     "shuffle",
     "zlib",
 }
-# What netCDF holds in an element that was never written, by type.
-DEFAULT_FILLS = {
-    "i1": -127,
-    "i2": -32767,
-    "i4": -2147483647,
-    "i8": -9223372036854775806,
-    "u1": 255,
-    "u2": 65535,
-    "u4": 4294967295,
-    "u8": 18446744073709551614,
-    "f4": 9.969209968386869e36,
-    "f8": 9.969209968386869e36,
-    "S1": b"",
-}
+NETCDF_TYPES = {"i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8", "S1"}
 
 
 @dataclass
@@ -86,8 +74,8 @@ def store(
     folder: str,
     encoding: Mapping[Hashable, Mapping[str, Any]],
     unlimited_dims: _options.Names | None,
-) -> _native.Model:
-    """The virtual dataset of `dataset`, once all its blocks lie in `folder`."""
+) -> tuple[Any, list[Stored]]:
+    """The root group and the variables of `dataset`, once all its blocks lie in `folder`."""
     if not isinstance(dataset, xr.Dataset):
         raise TypeError(f"expected an xarray.Dataset, not {type(dataset).__name__}")
     unlimited = _options.names(unlimited_dims)
@@ -117,13 +105,13 @@ def store(
         for variable, parts in zip(lazy, computed, strict=True):
             variable.parts = parts.reshape(-1).tolist()
     _overflow.refuse(overflows)
-    return _native.assemble(root, stored)
+    return root, stored
 
 
 def _stored(name: str, variable: xr.Variable, folder: str, unlimited: list[str]) -> Stored:
     attributes, dtype = dict(variable.attrs), variable.dtype.newbyteorder("<")
     is_text = strings.is_unicode_dtype(variable.dtype)
-    if not is_text and dtype.str[1:] not in DEFAULT_FILLS:
+    if not is_text and dtype.str[1:] not in NETCDF_TYPES:
         raise UnsupportedError(f"{name}: NetCDF has no type for {variable.dtype}; convert it")
     fill = attributes.pop("_FillValue", None)
     if fill is not None:
@@ -137,7 +125,7 @@ def _stored(name: str, variable: xr.Variable, folder: str, unlimited: list[str])
         stored.values = _values(np.asarray(variable.to_numpy(), None if is_text else dtype))
         return stored
 
-    fill = np.array(DEFAULT_FILLS[dtype.str[1:]] if fill is None else fill, dtype)
+    fill = np.array(from_native(_native.netcdf_fill(dtype.str)) if fill is None else fill, dtype)
     stored.values, stored.pipeline = _values(fill), _pipeline(variable.encoding, dtype.itemsize)
     stored.chunk_shape = _chunk_shape(name, variable, unlimited)
     writer = _parts.Writer(folder, dtype, stored.chunk_shape, stored.pipeline, fill)

@@ -15,12 +15,13 @@ class Type:
 
     def __init__(self, description: list[Any]) -> None:
         self.kind: str = description[0]
+        self.description = description
         self.members: dict[str, int] = {}
         self.fields: dict[str, Type] = {}
         self.stored: np.dtype[Any]
         self.shown: np.dtype[Any]
         match description:
-            case ["string"]:
+            case ["string" | "reference", _]:
                 self.stored, self.shown = SLOT, np.dtype(object, metadata={"element_type": str})
             case ["sequence", item]:
                 self.item = Type(item)
@@ -56,7 +57,7 @@ class Type:
         flat = shown.reshape(-1)
         for at, (offset, length) in enumerate(stored.reshape(-1).tolist()):
             content = heap[offset : offset + length]
-            if self.kind == "string":
+            if self.kind != "sequence":
                 flat[at] = content.decode(errors="surrogateescape")
             else:
                 flat[at] = self.item.present(np.frombuffer(content, self.item.stored).copy(), heap)
@@ -68,11 +69,16 @@ def parse_type(text: str) -> Type:
     return Type(json.loads(text))
 
 
-def array(encoded: tuple[str, list[int], Any, bytes]) -> np.ndarray:
-    """The values, in the memory that they were decoded into where their size is fixed."""
+def stored(encoded: tuple[str, list[int], Any, bytes]) -> tuple[Type, np.ndarray, bytes]:
+    """The type, the elements in the memory that they were decoded into, and their heap."""
     text, shape, buffer, heap = encoded
     kind = parse_type(text)
-    return kind.present(np.ndarray(shape, kind.stored, np.asarray(buffer)), heap)
+    return kind, np.ndarray(shape, kind.stored, np.asarray(buffer)), heap
+
+
+def array(encoded: tuple[str, list[int], Any, bytes]) -> np.ndarray:
+    kind, elements, heap = stored(encoded)
+    return kind.present(elements, heap)
 
 
 def attributes(encoded: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -90,3 +96,11 @@ def _attribute(name: str, values: np.ndarray) -> Any:
     if values.size == 1:
         return values.flat[0]
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
+
+
+def pick(key: slice | np.ndarray, length: int) -> tuple[int, int, int] | bytes:
+    """A rising slice or an array of indexes, as the extension takes it."""
+    if isinstance(key, np.ndarray):
+        return key.astype(np.int64).tobytes()
+    span = range(length)[key]
+    return span.start, len(span), span.step

@@ -13,7 +13,7 @@ from virtualizarr.manifests import ChunkManifest, ManifestArray, ManifestGroup, 
 from virtualizarr.manifests.manifest import INLINED_CHUNK_PATH
 from zarr.core.metadata import ArrayV3Metadata
 
-from hdfref import _columns, _errors, _options
+from hdfref import _errors, _native, _options
 from hdfref._access import Access, Ranges
 
 __all__ = ["Parser"]
@@ -45,7 +45,7 @@ class Parser:
             location = access.context.locate(text)
         else:
             location = access.mount(_StoreReader(store, path), url)
-        [model] = access.context.index([location], self._selecting)
+        model = access.context.index(location, self._selecting, False)
         table = access.context.table(model, self._writing, True)
         _errors.warn_of(table["skipped"], table["renamed"])
 
@@ -75,10 +75,10 @@ def _root(table: Mapping[str, Any], url_of: Callable[[str], str]) -> ManifestGro
     documents = {posixpath.dirname(key): json.loads(text) for key, text in table["documents"]}
     arrays: dict[str, dict[str, ManifestArray]] = {key: {} for key in documents}
     groups: dict[str, dict[str, ManifestGroup]] = {key: {} for key in documents}
-    for columns in table["arrays"]:
-        parent, name = posixpath.split(columns["key"])
-        metadata = ArrayV3Metadata.from_dict(documents.pop(columns["key"]))
-        arrays[parent][name] = ManifestArray(metadata, _manifest(columns, url_of))
+    for chunks in table["arrays"]:
+        parent, name = posixpath.split(chunks.key)
+        metadata = ArrayV3Metadata.from_dict(documents.pop(chunks.key))
+        arrays[parent][name] = ManifestArray(metadata, _manifest(chunks, url_of))
 
     def group(key: str) -> ManifestGroup:
         return ManifestGroup(arrays[key], groups[key], documents[key]["attributes"])
@@ -90,15 +90,20 @@ def _root(table: Mapping[str, Any], url_of: Callable[[str], str]) -> ManifestGro
     return group("")
 
 
-def _manifest(columns: Mapping[str, Any], url_of: Callable[[str], str]) -> ChunkManifest:
-    urls, offsets, lengths = _columns.spread(columns, url_of, np.dtypes.StringDType())
-    for index, content in columns["inline"]:
-        urls[index], lengths[index] = INLINED_CHUNK_PATH, len(content)
-    counts = columns["counts"]
+def _manifest(chunks: _native.ChunkTable, url_of: Callable[[str], str]) -> ChunkManifest:
+    _, shape, *columns = chunks.whole()
+    files, offsets, lengths = (
+        np.asarray(column).view(dtype).reshape(shape)
+        for column, dtype in zip(columns, (np.uint32, np.uint64, np.uint64), strict=True)
+    )
+    names = np.array(["", *map(url_of, chunks.locations)], np.dtypes.StringDType())
+    inlined = {tuple(position): content for position, content in chunks.inline}
+    if len(names) == 2 and files.all():
+        urls = np.broadcast_to(names[1:].reshape(()), shape)
+    else:
+        urls = names[files.reshape(-1)].reshape(shape)
+    for position, content in inlined.items():
+        urls[position], lengths[position] = INLINED_CHUNK_PATH, len(content)
     return ChunkManifest.from_arrays(
-        paths=urls.reshape(counts),
-        offsets=offsets.reshape(counts),
-        lengths=lengths.reshape(counts),
-        validate_paths=False,
-        inlined={_columns.position(index, columns): it for index, it in columns["inline"]},
+        paths=urls, offsets=offsets, lengths=lengths, validate_paths=False, inlined=inlined
     )

@@ -1,106 +1,51 @@
-//! Stored chunks: listing them, their raw bytes, and decoding those.
+//! Stored chunks: listing them, and their raw bytes.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
-use hdfref_codec::{self as codec, Decoder};
-use hdfref_core::fetch;
+use hdfref_core::{Error, Result, Slice, fetch};
 use hdfref_io::Job;
+use hdfref_model::{self as model, Piece, Place, grid};
 use hdfref_read::{self as read, ChunkBatch, ChunkStream};
 
-use crate::{Dataset, Result};
-
-/// One stage of a dataset's pipeline. It displays as its name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Filter(codec::Filter);
-
-impl Filter {
-    /// The filter with a registered `id` and HDF5's `cd_values`.
-    pub fn new(id: u16, parameters: &[u32]) -> Self {
-        Self(codec::Filter::from_hdf5(id, parameters.into(), ""))
-    }
-
-    pub(super) fn from_codec(filter: codec::Filter) -> Self {
-        Self(filter)
-    }
-
-    /// The id that The HDF Group registered for it, or 0 if it is no filter of HDF5.
-    pub fn id(&self) -> u16 {
-        self.0.hdf5_id().unwrap_or(0)
-    }
-
-    /// HDF5's `cd_values`.
-    pub fn parameters(&self) -> &[u32] {
-        &self.0.params
-    }
-}
-
-impl fmt::Display for Filter {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0.label())
-    }
-}
-
-/// Undoes a pipeline of filters. It needs no file, and reuses its buffers from chunk to chunk.
-///
-/// ```
-/// # std::env::set_current_dir("../../testdata/samples")?;
-/// let tas = hdfref::File::open("days/day_1.nc")?.dataset("tas")?;
-/// let mut decoder = hdfref::ChunkDecoder::new(tas.filters());
-/// let mut decoded = vec![0; 8 * 24 * size_of::<f32>()];
-/// for chunk in tas.chunks()? {
-///     let chunk = chunk?;
-///     decoder.decode(&tas.read_chunk(&chunk)?, chunk.skipped_filters(), &mut decoded)?;
-/// }
-/// assert_eq!(Some(&decoded[..]), tas.read_values(&[0.into(), (8..).into()])?.as_bytes());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub struct ChunkDecoder {
-    filters: Vec<codec::Filter>,
-    decoder: Decoder,
-}
-
-impl ChunkDecoder {
-    /// A decoder for `filters`, in the order of writing.
-    pub fn new(filters: impl IntoIterator<Item = Filter>) -> Self {
-        Self {
-            filters: filters.into_iter().map(|filter| filter.0).collect(),
-            decoder: Decoder::default(),
-        }
-    }
-
-    /// Decodes `stored` into `out`, which it must fill exactly. Bit `i` of `skipped` skips filter `i`.
-    pub fn decode(&mut self, stored: &[u8], skipped: u32, out: &mut [u8]) -> Result<()> {
-        self.decoder.decode(&self.filters, skipped, stored, out)
-    }
-}
-
-impl fmt::Debug for ChunkDecoder {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("ChunkDecoder").field("filters", &self.filters).finish_non_exhaustive()
-    }
-}
+use super::dataset::{Dataset, Storage};
+use super::filter::Filter;
+use super::set_tree::SetArray;
 
 /// One stored chunk. Contiguous data counts as one, and so does each NetCDF-3 record.
 #[derive(Clone)]
 pub struct Chunk {
-    batch: Arc<ChunkBatch>,
+    run: Arc<Run>,
     entry: usize,
+}
+
+/// Chunks that lie in one place and went through the same filters.
+#[derive(Debug)]
+struct Run {
+    batch: ChunkBatch,
+    place: Place,
+    filters: Vec<hdfref_codec::Filter>,
 }
 
 impl Chunk {
     #[inline]
     fn get<'c, T: Default>(&'c self, field: impl FnOnce(read::Chunk<'c>) -> T) -> T {
-        self.batch.get(self.entry).map(field).unwrap_or_default()
+        self.run.batch.get(self.entry).map(field).unwrap_or_default()
     }
 
-    /// The coordinates of its first element.
+    /// The coordinates of its first element. Where a set leaves out its start, of the first it uses.
     #[inline]
     pub fn origin(&self) -> &[u64] {
         self.get(|chunk| chunk.origin)
     }
 
-    /// Its first byte, counted from the start of the file.
+    /// The file that it lies in, unless a set holds its bytes itself.
+    pub fn location(&self) -> Option<&str> {
+        self.run.place.source().map(|source| source.location.as_str())
+    }
+
+    /// Its first byte, counted from the start of that file.
     #[inline]
     pub fn offset(&self) -> u64 {
         self.get(|chunk| chunk.offset)
@@ -110,6 +55,11 @@ impl Chunk {
     #[inline]
     pub fn length(&self) -> u64 {
         self.get(|chunk| chunk.length)
+    }
+
+    /// The pipeline of its file, which in a set need not be that of the others.
+    pub fn filters(&self) -> Vec<Filter> {
+        self.run.filters.iter().cloned().map(Filter).collect()
     }
 
     /// Its filter mask, as the file states it.
@@ -123,11 +73,6 @@ impl Chunk {
     pub fn skipped_filters(&self) -> u32 {
         self.get(|chunk| chunk.skipped_filters)
     }
-
-    pub(super) fn all(batch: ChunkBatch) -> impl Iterator<Item = Self> {
-        let batch = Arc::new(batch);
-        (0..batch.len()).map(move |entry| Self { batch: Arc::clone(&batch), entry })
-    }
 }
 
 impl fmt::Debug for Chunk {
@@ -136,13 +81,87 @@ impl fmt::Debug for Chunk {
     }
 }
 
+/// How far a listing has come.
+#[derive(Debug)]
+enum Listing {
+    File(read::Dataset, ChunkStream),
+    Set { array: Arc<SetArray>, piece: usize, page: usize },
+}
+
+impl Listing {
+    async fn start(dataset: &Dataset<'_>, job: Job<'_>) -> Result<Self> {
+        Ok(match &dataset.storage {
+            Storage::File(stored) => Self::File(stored.clone(), stored.chunks(job).await?),
+            Storage::Set(array) => Self::Set { array: Arc::clone(array), piece: 0, page: 0 },
+        })
+    }
+
+    /// Some more runs, or `None` after the last.
+    async fn next(&mut self, job: Job<'_>) -> Result<Option<Vec<Arc<Run>>>> {
+        match self {
+            Self::File(stored, stream) => {
+                Ok(stream.next(job).await?.map(|batch| vec![run_in_file(stored, batch)]))
+            }
+            Self::Set { array, piece, page } => {
+                let Some(current) = array.get().pieces.get(*piece) else { return Ok(None) };
+                let Some(next) = current.chunks.pages().nth(*page) else {
+                    (*piece, *page) = (*piece + 1, 0);
+                    return Ok(Some(Vec::new()));
+                };
+                *page += 1;
+                Ok(Some(runs_in_piece(current, next.load(job).await?.iter())))
+            }
+        }
+    }
+}
+
+fn run_in_file(stored: &read::Dataset, batch: ChunkBatch) -> Arc<Run> {
+    let place = Place::File(Arc::clone(stored.source()));
+    Arc::new(Run { batch, place, filters: stored.filters().into() })
+}
+
+fn runs_in_piece<'c>(
+    piece: &Piece,
+    chunks: impl Iterator<Item = model::Chunk<'c>>,
+) -> Vec<Arc<Run>> {
+    let (grid, mut origin) = (piece.grid(), vec![0; piece.shape.len()]);
+    let mut runs: Vec<Run> = Vec::new();
+    for model::Chunk { index, place, offset, length, mask } in chunks {
+        grid::position_of(index, &grid, &mut origin);
+        for (axis, at) in origin.iter_mut().enumerate() {
+            let within = at.saturating_mul(piece.encoding.chunk_shape[axis]);
+            *at = piece.origin[axis].saturating_add(within.saturating_sub(piece.skipped(axis)));
+        }
+        if !runs.last().is_some_and(|run| run.place.is(place)) {
+            let filters = piece.encoding.filters.clone();
+            runs.push(Run { batch: ChunkBatch::default(), place: place.clone(), filters });
+        }
+        if let Some(run) = runs.last_mut() {
+            let (filter_mask, skipped_filters) = (mask, mask);
+            run.batch.push(read::Chunk {
+                origin: &origin,
+                offset,
+                length,
+                filter_mask,
+                skipped_filters,
+            });
+        }
+    }
+    runs.into_iter().map(Arc::new).collect()
+}
+
+fn chunks_of(run: Arc<Run>) -> impl Iterator<Item = Chunk> {
+    (0..run.batch.len()).map(move |entry| Chunk { run: Arc::clone(&run), entry })
+}
+
 /// A dataset's stored chunks in the order of its index, which is read as they are asked for.
 #[derive(Debug)]
 pub struct Chunks<'a> {
     dataset: Dataset<'a>,
-    /// `None` after the last batch, or an error.
-    stream: Option<ChunkStream>,
-    batch: Arc<ChunkBatch>,
+    /// `None` after the last run, or an error.
+    listing: Option<Listing>,
+    runs: VecDeque<Arc<Run>>,
+    /// The next entry of the first run.
     next: usize,
 }
 
@@ -151,52 +170,107 @@ impl Iterator for Chunks<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Result<Chunk>> {
-        if self.next == self.batch.len()
-            && let Err(error) = self.refill()?
-        {
-            return Some(Err(error));
+        loop {
+            if let Some(run) = self.runs.front().filter(|run| self.next < run.batch.len()) {
+                self.next += 1;
+                return Some(Ok(Chunk { run: Arc::clone(run), entry: self.next - 1 }));
+            }
+            if let Err(error) = self.advance()? {
+                return Some(Err(error));
+            }
         }
-        self.next += 1;
-        Some(Ok(Chunk { batch: Arc::clone(&self.batch), entry: self.next - 1 }))
     }
 }
 
 impl Chunks<'_> {
-    fn refill(&mut self) -> Option<Result<()>> {
-        let mut stream = self.stream.take()?;
-        let batch =
-            self.dataset.environment().run(async |job| stream.next(job).await).transpose()?;
-        Some(
-            batch.map(|batch| {
-                (self.batch, self.next, self.stream) = (Arc::new(batch), 0, Some(stream))
-            }),
-        )
+    fn advance(&mut self) -> Option<Result<()>> {
+        self.next = 0;
+        if self.runs.pop_front().is_some() {
+            return Some(Ok(()));
+        }
+        let mut listing = self.listing.take()?;
+        let runs = self.dataset.located(self.dataset.run(async |job| listing.next(job).await));
+        Some(runs.transpose()?.map(|runs| (self.runs, self.listing) = (runs.into(), Some(listing))))
     }
 }
 
 impl<'a> Dataset<'a> {
     /// Its stored chunks. Compact, external and virtual datasets have none.
+    ///
+    /// # Errors
+    /// If its index cannot be read.
     pub fn chunks(&self) -> Result<Chunks<'a>> {
-        let stream = self.environment().run(async |job| self.stored.chunks(job).await)?;
-        Ok(Chunks { dataset: self.clone(), stream: Some(stream), batch: Arc::default(), next: 0 })
+        let listing = Some(self.run(async |job| Listing::start(self, job).await)?);
+        Ok(Chunks { dataset: self.clone(), listing, runs: VecDeque::new(), next: 0 })
     }
 
     /// The stored chunk that holds the element at `coordinates`, if it was written.
+    ///
+    /// # Errors
+    /// If they lie outside the shape, or the index cannot be read.
     pub fn chunk_at(&self, coordinates: &[u64]) -> Result<Option<Chunk>> {
-        let found =
-            self.environment().run(async |job| self.stored.chunk_at(job, coordinates).await)?;
-        Ok(found.and_then(|batch| Chunk::all(batch).next()))
+        self.run(async |job| self.chunk_at_in(job, coordinates).await)
     }
 
     /// The bytes of one of its chunks, as they are stored.
+    ///
+    /// # Errors
+    /// If its file cannot be read, or has changed.
     pub fn read_chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
-        self.environment().run(async |job| self.read_chunk_in(job, chunk).await)
+        self.run(async |job| self.read_chunk_in(job, chunk).await)
     }
 
-    pub(super) async fn read_chunk_in(&self, job: Job<'_>, chunk: &Chunk) -> Result<Vec<u8>> {
-        let file = self.stored.source().open(job).await?;
-        self.located(
-            fetch(&*file, chunk.offset(), chunk.length()).await.map(|bytes| bytes.to_vec()),
-        )
+    pub(crate) async fn chunks_in(&self, job: Job<'_>) -> Result<Vec<Chunk>> {
+        let (mut listing, mut all) = (Listing::start(self, job).await?, Vec::new());
+        while let Some(runs) = self.located(listing.next(job).await)? {
+            all.extend(runs.into_iter().flat_map(chunks_of));
+        }
+        Ok(all)
     }
+
+    pub(crate) async fn chunk_at_in(&self, job: Job<'_>, at: &[u64]) -> Result<Option<Chunk>> {
+        let runs = match &self.storage {
+            Storage::File(stored) => {
+                Vec::from_iter(stored.chunk_at(job, at).await?.map(|it| run_in_file(stored, it)))
+            }
+            Storage::Set(array) => self.located(run_at(job, array.get(), at).await)?,
+        };
+        Ok(runs.into_iter().flat_map(chunks_of).next())
+    }
+
+    pub(crate) async fn read_chunk_in(&self, job: Job<'_>, chunk: &Chunk) -> Result<Vec<u8>> {
+        let (offset, length) = (chunk.offset(), chunk.length());
+        self.located(match &chunk.run.place {
+            Place::Memory(bytes) => {
+                Slice(bytes).range(offset..offset.saturating_add(length)).map(|it| it.to_vec())
+            }
+            Place::File(source) => {
+                let file = source.open(self.checking(job)).await?;
+                fetch(&*file, offset, length).await.map(|bytes| bytes.to_vec())
+            }
+        })
+    }
+}
+
+async fn run_at(job: Job<'_>, array: &model::Array, at: &[u64]) -> Result<Vec<Arc<Run>>> {
+    let index_in = |piece: &Piece| {
+        let along = |(axis, at): (usize, &u64)| {
+            let within =
+                at.checked_sub(*piece.origin.get(axis)?).filter(|it| *it < piece.shape[axis])?;
+            Some((within + piece.skipped(axis)) / piece.encoding.chunk_shape[axis])
+        };
+        let position: Vec<u64> = at.iter().enumerate().map(along).collect::<Option<_>>()?;
+        grid::linear_index(position, &piece.grid()).filter(|_| at.len() == piece.shape.len())
+    };
+    let found = array.pieces.iter().find_map(|piece| Some((piece, index_in(piece)?)));
+    let (piece, index) = found.ok_or_else(|| {
+        Error::invalid(format!("{at:?} does not lie within the shape {:?}", array.shape))
+    })?;
+    let mut runs = Vec::new();
+    for page in piece.chunks.pages().filter(|page| page.indexes().contains(&index)) {
+        let page = page.load(job).await?;
+        let chunk = page.entry(page.entry_from(index)).filter(|chunk| chunk.index == index);
+        runs.extend(runs_in_piece(piece, chunk.into_iter()));
+    }
+    Ok(runs)
 }

@@ -1,39 +1,54 @@
-//! What a walk finds: links, objects and attributes.
+//! What a group lists and a walk finds.
 
-use std::sync::Arc;
+use hdfref_core::{Error, Result};
+use hdfref_read::{self as read, LinkKind};
 
-use hdfref_read::{self as read, Kind, LinkKind};
+use super::attribute::Attribute;
+use super::dataset::Dataset;
+use super::datatype::DataType;
+use super::node::Met;
+use super::object::Object;
 
-use super::{Dataset, Handle};
-use crate::environment::Environment;
-use crate::{DataType, Error, Result, Values};
+/// A name in a group.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link(pub(super) read::Link);
 
-/// A named value on a group, a dataset or a named type.
-#[derive(Clone, Debug)]
-pub struct Attribute {
-    name: Vec<u8>,
-    values: Result<Values>,
-}
-
-impl Attribute {
-    pub(super) fn new(attribute: read::Attribute) -> Self {
-        Self { name: attribute.name, values: attribute.values.map(Values::new) }
-    }
-
+impl Link {
     /// Its name. Bytes that are not UTF-8 show as `%XX`.
     pub fn name(&self) -> String {
-        read::text(&self.name)
+        read::text(&self.0.name)
     }
 
     /// Its name as it is stored.
     pub fn name_as_bytes(&self) -> &[u8] {
-        &self.name
+        &self.0.name
     }
 
-    /// Its value, or why that cannot be read. An empty dataspace has the shape `[0]`.
-    pub fn values(&self) -> Result<&Values> {
-        self.values.as_ref().map_err(Clone::clone)
+    /// Whether it leads straight to an object, and not to a path or where only its writer knows.
+    pub fn is_hard(&self) -> bool {
+        self.0.kind == LinkKind::Hard
     }
+
+    /// The path that a soft or external link names.
+    pub fn target_path(&self) -> Option<String> {
+        target_path(&self.0.kind)
+    }
+
+    /// The file that an external link names.
+    pub fn target_file(&self) -> Option<String> {
+        target_file(&self.0.kind)
+    }
+}
+
+fn target_path(link: &LinkKind) -> Option<String> {
+    match link {
+        LinkKind::Soft(path) | LinkKind::External { path, .. } => Some(read::text(path)),
+        LinkKind::Hard | LinkKind::User(_) => None,
+    }
+}
+
+fn target_file(link: &LinkKind) -> Option<String> {
+    if let LinkKind::External { file, .. } = link { Some(read::text(file)) } else { None }
 }
 
 /// What an [`Entry`] is.
@@ -52,33 +67,42 @@ pub enum EntryKind {
     Unreadable,
 }
 
-/// One link that a walk met, or the group that it started from.
+impl EntryKind {
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Group => "group",
+            Self::Dataset => "dataset",
+            Self::Datatype => "datatype",
+            Self::Link => "link",
+            Self::Unreadable => "unreadable",
+        }
+    }
+}
+
+/// One link that a walk met, or the object that it started from.
 #[derive(Clone, Debug)]
 pub struct Entry<'a> {
     path: Vec<u8>,
     link: LinkKind,
-    handle: Option<Handle<'a>>,
+    object: Option<Object<'a>>,
     attributes: Vec<Attribute>,
     dimensions: Vec<Option<String>>,
     problem: Option<Error>,
 }
 
 impl<'a> Entry<'a> {
-    pub(super) fn new(environment: &Arc<Environment<'a>>, entry: read::Entry) -> Self {
-        let read::Entry { path, link, object, attributes, problem } = entry;
-        let dimensions = match object.as_ref().map(read::Object::kind) {
-            Some(Kind::Dataset(dataset)) => super::dataset::dimensions(dataset, &attributes),
-            _ => Vec::new(),
-        };
-        let handle = object.map(|object| Handle { environment: Arc::clone(environment), object });
-        Self {
-            path,
-            link,
-            handle,
-            attributes: attributes.into_iter().map(Attribute::new).collect(),
-            dimensions,
-            problem,
-        }
+    pub(super) fn new(
+        start: &Object<'a>,
+        Met { path, link, node, attributes, problem }: Met,
+    ) -> Self {
+        let object = node.map(|node| start.with_node(node));
+        let mut entry =
+            Self { path, link, object, attributes: Vec::new(), dimensions: Vec::new(), problem };
+        entry.dimensions =
+            entry.dataset().map(|it| it.dimensions_by(&attributes)).unwrap_or_default();
+        entry.attributes = attributes.into_iter().map(Attribute::new).collect();
+        entry
     }
 
     /// Its path, such as `/a/b`. Bytes that are not UTF-8 show as `%XX`.
@@ -93,27 +117,28 @@ impl<'a> Entry<'a> {
 
     /// What it is.
     pub fn kind(&self) -> EntryKind {
-        match self.object_kind() {
-            Some(Kind::Group) => EntryKind::Group,
-            Some(Kind::Dataset(_)) => EntryKind::Dataset,
-            Some(Kind::Datatype(_)) => EntryKind::Datatype,
+        match &self.object {
+            Some(object) if object.node.is_group() => EntryKind::Group,
+            Some(object) if object.named_type().is_some() => EntryKind::Datatype,
+            Some(_) => EntryKind::Dataset,
             None if self.link == LinkKind::Hard => EntryKind::Unreadable,
             None => EntryKind::Link,
         }
     }
 
+    /// The object of a hard link, unless it cannot be read.
+    pub fn object(&self) -> Option<&Object<'a>> {
+        self.object.as_ref()
+    }
+
     /// The dataset, if it is one.
     pub fn dataset(&self) -> Option<Dataset<'a>> {
-        Dataset::new(self.handle.clone().filter(|_| self.kind() == EntryKind::Dataset)?).ok()
+        self.object().filter(|_| self.kind() == EntryKind::Dataset)?.to_dataset().ok()
     }
 
     /// The type of a dataset or a named type, or why it cannot be read.
     pub fn datatype(&self) -> Option<Result<DataType>> {
-        match self.object_kind()? {
-            Kind::Group => None,
-            Kind::Dataset(dataset) => Some(dataset.dtype().cloned().map(DataType::new)),
-            Kind::Datatype(dtype) => Some(dtype.clone().map(DataType::new)),
-        }
+        self.object()?.named_type().or_else(|| Some(self.dataset()?.datatype()))
     }
 
     /// As [`Dataset::dimensions`], without reading anything more.
@@ -123,15 +148,12 @@ impl<'a> Entry<'a> {
 
     /// The path that a soft or external link names.
     pub fn target_path(&self) -> Option<String> {
-        match &self.link {
-            LinkKind::Soft(path) | LinkKind::External { path, .. } => Some(read::text(path)),
-            LinkKind::Hard | LinkKind::User(_) => None,
-        }
+        target_path(&self.link)
     }
 
     /// The file that an external link names.
     pub fn target_file(&self) -> Option<String> {
-        if let LinkKind::External { file, .. } = &self.link { Some(read::text(file)) } else { None }
+        target_file(&self.link)
     }
 
     /// The object's attributes.
@@ -142,9 +164,5 @@ impl<'a> Entry<'a> {
     /// Why the object, its attributes or its members are missing.
     pub fn problem(&self) -> Option<&Error> {
         self.problem.as_ref()
-    }
-
-    fn object_kind(&self) -> Option<&Kind> {
-        self.handle.as_ref().map(|handle| handle.object.kind())
     }
 }

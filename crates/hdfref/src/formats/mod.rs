@@ -36,13 +36,7 @@ pub(crate) async fn recognise<'a>(
     job: Job<'a>,
     location: &str,
 ) -> Result<(&'static Format, Option<Arc<dyn Opened + 'a>>)> {
-    let named = named_by(location);
-    let is_folder_of = |format: &&&Format| match (format.head(), named) {
-        (Some(_), Some(named)) => std::ptr::eq(named, **format),
-        (Some(head), None) => Path::new(location).join(head).exists(),
-        (None, _) => false,
-    };
-    if let Some(format) = FORMATS.iter().find(is_folder_of) {
+    if let Some(format) = folder_format(location) {
         return Ok((format, None));
     }
     let file = job.open(location).await?;
@@ -55,6 +49,20 @@ pub(crate) async fn recognise<'a>(
         }
     }
     Err(hdfref_read::unknown_format(&front))
+}
+
+/// Whether `location` is a set that is a folder, and so no file to open.
+pub(crate) fn is_folder(location: &str) -> bool {
+    folder_format(location).is_some()
+}
+
+fn folder_format(location: &str) -> Option<&'static Format> {
+    let named = named_by(location);
+    FORMATS.iter().copied().find(|format| match (format.head(), named) {
+        (Some(_), Some(named)) => std::ptr::eq(named, *format),
+        (Some(head), None) => Path::new(location).join(head).exists(),
+        (None, _) => false,
+    })
 }
 
 /// The format that the ending of `location` names.

@@ -35,6 +35,9 @@ pub struct AccessOptions {
     /// Map large files into memory
     #[cfg_attr(feature = "clap", arg(skip))]
     pub(crate) memory_map: bool,
+    /// Decoded chunks to keep for each open file
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub(crate) chunk_cache: Option<Size>,
 
     /// Reach S3 at this URL
     #[cfg_attr(feature = "clap", arg(long, value_name = "URL", help_heading = REMOTE))]

@@ -13,6 +13,7 @@ use super::basis::Basis;
 use super::inputs::{expand, gather};
 use super::set::ReferenceSet;
 use super::shaping;
+use crate::client::Client;
 use crate::output::Output;
 use crate::{
     CombineOptions, Error, ErrorKind, IndexOptions, OpenOptions, Result, Summary, WriteOptions,
@@ -59,7 +60,7 @@ impl<'a> OpenOptions<'a> {
         // The set is read as an output is reached, which may differ from how the inputs are.
         let environment = Arc::new(self.environment()?);
         let (output, basis) = (Output::within(&environment, path.as_ref())?, Basis::default());
-        let load = || ReferenceSet::index_at(&environment, path.as_ref(), &write.of_replaced());
+        let load = || Client { environment }.index(&path, &write.of_replaced());
         let held = basis.note(formats::for_writing(&output)?.0, &output)?.then(load).transpose()?;
         // A repository may have nothing in the group yet.
         let set = match held.filter(|set| !set.is_blank()) {

@@ -12,9 +12,9 @@ use hdfref_model::Sharing;
 use super::basis::Basis;
 use super::cache::Cache;
 use super::load::Loader;
+use crate::client::text_of;
 use crate::environment::Environment;
 use crate::formats::Contents;
-use crate::open::text_of;
 use crate::{Error, IndexOptions, Result};
 
 /// Inputs that are open at once. Over a network, they share each round trip.
@@ -26,11 +26,11 @@ const MOST_FAILURES: u64 = 100;
 
 /// Inputs, ready to be combined.
 #[derive(Debug)]
-pub struct Gathered {
+pub(super) struct Gathered {
     /// Each with its location as its name.
-    pub inputs: Vec<Input>,
+    pub(super) inputs: Vec<Input>,
     /// The Zarr version of the first that is a saved set.
-    pub version: Option<Version>,
+    pub(super) version: Option<Version>,
     pub(super) basis: Basis,
 }
 
@@ -48,7 +48,7 @@ pub(super) fn expand(
 }
 
 /// Indexes or loads each of `locations`. All that cannot be read are reported together.
-pub async fn gather(
+pub(super) async fn gather(
     environment: &Environment<'_>,
     job: Job<'_>,
     locations: &[String],

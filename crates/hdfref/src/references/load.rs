@@ -130,8 +130,7 @@ impl Environment<'_> {
     }
 
     /// `job`, able to tell a source that was copied from one that was rewritten.
-    #[doc(hidden)]
-    pub fn for_sets<'j>(&'j self, job: Job<'j>) -> Job<'j> {
+    pub(super) fn for_sets<'j>(&'j self, job: Job<'j>) -> Job<'j> {
         Job { referee: Some(self), ..job }
     }
 

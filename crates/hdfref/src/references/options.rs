@@ -223,13 +223,11 @@ impl IndexOptions {
     }
 
     /// The options that apply to each file by itself.
-    #[doc(hidden)]
-    pub fn unselective(&self) -> Self {
+    pub(crate) fn unselective(&self) -> Self {
         Self { keep: Vec::new(), drop: Vec::new(), ..self.clone() }
     }
 
-    #[doc(hidden)]
-    pub fn drop_variables_of(&self, dataset: &mut hdfref_model::Dataset) {
+    pub(crate) fn drop_variables_of(&self, dataset: &mut hdfref_model::Dataset) {
         let stays = |name: &str| self.drop_variables.iter().all(|dropped| dropped != name);
         dataset.skipped.retain(|skipped| skipped.path.rsplit('/').next().is_none_or(stays));
         dataset.groups.iter_mut().for_each(|group| group.arrays.retain(|array| stays(&array.name)));
@@ -335,9 +333,8 @@ impl CombineOptions {
         self
     }
 
-    /// The options, unless a word was wrong. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub fn checked(&self) -> Result<&hdfref_combine::Options> {
+    /// The options, unless a word was wrong.
+    pub(crate) fn checked(&self) -> Result<&hdfref_combine::Options> {
         self.failure.clone().map_or(Ok(&self.options), Err)
     }
 }
@@ -466,8 +463,7 @@ impl WriteOptions {
     }
 
     /// The options for a set whose `own` version is known if it was loaded.
-    #[doc(hidden)]
-    pub fn resolved(&self, own: Option<Version>) -> Result<hdfref_emit::Options> {
+    pub(crate) fn resolved(&self, own: Option<Version>) -> Result<hdfref_emit::Options> {
         let zarr = match self.zarr {
             None => own,
             Some(2) => Some(Version::V2),
@@ -599,9 +595,8 @@ impl PackOptions {
         self
     }
 
-    /// Tells `spent` of each file that is no longer needed. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub fn spending(mut self, spent: fn(&hdfref_model::Source)) -> Self {
+    /// Tells `spent` of each file that is no longer needed.
+    pub(crate) fn spending(mut self, spent: fn(&hdfref_model::Source)) -> Self {
         self.spent = Some(spent);
         self
     }

@@ -5,9 +5,10 @@ use std::path::Path;
 use hdfref_io::sink::FileDraft;
 
 use super::set::ReferenceSet;
+use crate::client::Client;
 use crate::environment::Environment;
 use crate::output::Output;
-use crate::{Error, OpenOptions, PackOptions, Result, Summary, formats};
+use crate::{Error, PackOptions, Result, Summary, formats};
 
 impl ReferenceSet<'_> {
     /// Writes the data itself as one NetCDF-4 file, copying compressed chunks as they are.
@@ -27,11 +28,15 @@ impl ReferenceSet<'_> {
         let (packed, spelling) = (output.write(pack)?, self.environment.monitor.spelling());
         Ok(self.with_reach(Summary::of_packed(&packed, &self.dataset, spelling), &output))
     }
+}
 
-    /// Fails unless a set could be packed at `path`. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub fn check_pack_output(path: &Path) -> Result<()> {
-        pack_output(&OpenOptions::new().single_threaded().environment()?, path).map(drop)
+impl Client<'_> {
+    /// Fails unless a set could be packed at `path`, which is good to know before a long run.
+    ///
+    /// # Errors
+    /// If its folder is absent, it is a folder itself, or its ending names references.
+    pub fn check_pack_output(&self, path: impl AsRef<Path>) -> Result<()> {
+        pack_output(&self.environment, path.as_ref()).map(drop)
     }
 }
 

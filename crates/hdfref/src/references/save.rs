@@ -83,9 +83,7 @@ impl ReferenceSet<'_> {
         self.environment.run(async |job| self.write_json_in(job, &mut out, options).await)
     }
 
-    /// The same within a job. For hdfref's own front ends.
-    #[doc(hidden)]
-    pub async fn write_json_in(
+    pub(crate) async fn write_json_in(
         &self,
         job: Job<'_>,
         out: &mut (dyn Write + Send),

@@ -136,7 +136,7 @@ impl Selection {
 }
 
 /// Keeps and drops the variables of `inputs` that are indexed already.
-pub fn select(inputs: &mut [Input], options: &IndexOptions) -> Result<()> {
+pub(super) fn select(inputs: &mut [Input], options: &IndexOptions) -> Result<()> {
     let selection = Selection::new(options);
     inputs.iter_mut().for_each(|input| selection.apply(&mut input.dataset));
     selection.check_all_matched()

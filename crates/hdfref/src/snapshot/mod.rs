@@ -17,13 +17,13 @@ use crate::{Error, ErrorKind, Result};
 const SIGNATURE: &[u8] = b"\x89hdfref\n";
 
 /// The bytes that [`decode`] turns back into `dataset`. They hold all its pages.
-pub async fn encode(job: Job<'_>, dataset: &Dataset) -> Result<Vec<u8>> {
+pub(crate) async fn encode(job: Job<'_>, dataset: &Dataset) -> Result<Vec<u8>> {
     let snapshot = v2::Snapshot::of(job, dataset).await?;
     postcard::to_extend(&snapshot, [SIGNATURE, &[2]].concat()).map_err(malformed)
 }
 
 /// The dataset that a snapshot of any version was taken of.
-pub async fn decode(job: Job<'_>, bytes: &[u8]) -> Result<Dataset> {
+pub(crate) async fn decode(job: Job<'_>, bytes: &[u8]) -> Result<Dataset> {
     let dataset = restore(job, bytes)?;
     fingerprint::anchor_the_rest(job, &dataset).await.map(|()| dataset)
 }

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hdfref::internal::io::{Job, Stage};
-use hdfref::internal::model::{DataType, Span, grid, numpy};
-use hdfref::{Error, FileDraft, Result};
+use hdfref_core::{Error, Result};
+use hdfref_io::sink::FileDraft;
+use hdfref_io::{Job, Stage};
+use hdfref_model::{DataType, Span, grid, numpy};
 use serde_json::Value;
 
-use super::read::Region;
+use super::region::Region;
 
 /// The decoded bytes of a tile: small enough to be written from the processor's cache.
 const TILE_BYTES: u64 = 4 << 20;
@@ -18,8 +19,8 @@ const LEAST_WRITE: u64 = 64 << 10;
 const WINDOW_BYTES: u64 = 256 << 20;
 
 pub(super) fn write(region: &Region<'_>, file: &dyn FileDraft) -> Result<()> {
-    let dtype = numpy::nearest(&region.array.dtype);
-    let header = region.dataset.located(header(&dtype, &region.shape))?;
+    let dtype = numpy::nearest(&region.dtype()?);
+    let header = region.dataset.located(header(&dtype, &region.shape()))?;
     file.write_at(0, &header)?;
 
     let counts = Span::shape(&region.selection);
@@ -30,8 +31,9 @@ pub(super) fn write(region: &Region<'_>, file: &dyn FileDraft) -> Result<()> {
     let (tiles, total) = tiles(&region.selection, &tile);
     let done = AtomicU64::new(0);
 
-    region.dataset.environment().run(async |job| {
+    region.dataset.run(async |job| {
         let write_tile = async |(block, target): (Vec<Span>, Vec<u64>)| {
+            job.check_cancelled()?;
             let values = region.read(Job { monitor: &(), ..job }, &block).await?.cast(&dtype)?;
             let start = header.len() as u64 + grid::offset(target, &strides);
             write_rows(file, start, &values.bytes, &values.shape, &strides)?;

@@ -49,8 +49,8 @@ impl FromStr for Slices {
 }
 
 impl Slices {
-    /// The slice of each axis of `shape`, and whether the result keeps that axis.
-    pub(super) fn resolve(&self, shape: &[u64]) -> Result<Vec<(Slice, bool)>> {
+    /// The slice of each axis of `shape`.
+    pub(crate) fn resolve(&self, shape: &[u64]) -> Result<Vec<Slice>> {
         let mut parts = self.0.clone();
         let rest = parts.iter().position(|part| *part == Part::Rest).unwrap_or(parts.len());
         if rest < parts.len() {
@@ -71,7 +71,7 @@ impl Slices {
             match part {
                 Part::Index(index) => {
                     let at = u64::try_from(from_start(index)).ok().filter(|at| at < length);
-                    at.map(|at| (at.into(), false)).ok_or_else(|| {
+                    at.map(Slice::from).ok_or_else(|| {
                         Error::invalid(format!(
                             "the index {index} lies outside the shape {shape:?}"
                         ))
@@ -79,12 +79,9 @@ impl Slices {
                 }
                 Part::Range(start, end, step) => {
                     let start = start.map_or(0, clamped);
-                    Ok((
-                        Slice::from(start..end.map_or(*length, clamped).max(start)).step_by(step),
-                        true,
-                    ))
+                    Ok(Slice::from(start..end.map_or(*length, clamped).max(start)).step_by(step))
                 }
-                Part::Rest => Ok((Slice::ALL, true)),
+                Part::Rest => Ok(Slice::ALL),
             }
         };
         parts.into_iter().zip(shape).map(resolve).collect()
