@@ -5,7 +5,7 @@
 
 use hdfref_core::{Slice, Supply};
 use hdfref_parse::internal::{
-    Address, Collection, DatasetHeader, Format, IndexKind, DataLayout, MessageKind, ObjectHeader,
+    Address, Collection, DataLayout, DatasetHeader, Format, IndexKind, MessageKind, ObjectHeader,
     Reader,
 };
 

@@ -28,7 +28,8 @@ impl Digest {
             && error.kind() == ErrorKind::Limit
         {
             self.past_a_limit = true;
-            assert!(error.to_string().contains(" --"), "a limit names no flag: {error:?}");
+            let text = error.message().spelled(hdfref_core::Spelling::CommandLine);
+            assert!(text.contains(" --"), "a limit names no flag: {error:?}");
         }
         result.ok()
     }

@@ -18,9 +18,14 @@ pub fn pack(input: &[u8]) {
         let dataset = model(job, LOCATION).await.ok()?;
         let sizes = dataset.arrays().map(|(_, array)| array.logical_size());
         (sizes.fold(0, u64::saturating_add) <= MOST_BYTES).then_some(())?;
-        hdfref_pack::pack(job, &dataset, &Options { skip_unsupported: true, spent: None }, &*out)
-            .await
-            .ok()
+        hdfref_pack::pack(
+            job,
+            &dataset,
+            &Options { skip_unsupported: true, spent: None, ..Default::default() },
+            &*out,
+        )
+        .await
+        .ok()
     });
     let Some(packed) = packed.filter(|packed| packed.bytes <= 8 * MOST_BYTES) else { return };
     out.publish("packed", &Condition::Always).unwrap();

@@ -3,7 +3,7 @@
 use hdfref_codec::Decoder;
 use hdfref_core::{Result, Slice, Supply};
 use hdfref_parse::internal::{
-    Address, Attribute, ChunkListing, DatasetHeader, Datatype, Filter, Format, Input, DataLayout,
+    Address, Attribute, ChunkListing, DataLayout, DatasetHeader, Datatype, Filter, Format, Input,
     Mapping, MessageKind, ObjectHeader, Reader, Stride, Superblock, Target, Widths, walk,
 };
 use hdfref_parse::{File, ObjectKind};
