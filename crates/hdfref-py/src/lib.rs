@@ -5,6 +5,7 @@ mod context;
 mod handle;
 mod model;
 mod mounts;
+mod obstore;
 mod options;
 mod output;
 mod picks;

@@ -3,15 +3,30 @@
 use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hdfref::{BatchedSource, Client, OpenOptions, ReadAt};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
+use crate::obstore::Obstore;
+
 #[derive(FromPyObject)]
 pub(crate) enum Mount {
     Bytes(PyBackedBytes),
     Reader(Reader),
+    Store(Store),
+}
+
+/// An `hdfref._obstore.Store`, which serves all that lies below its location.
+pub(crate) struct Store(Obstore);
+
+impl<'py> FromPyObject<'_, 'py> for Store {
+    type Error = PyErr;
+
+    fn extract(store: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        store.getattr("obstore").map(|_| Self(Obstore::new(store.to_owned().unbind())))
+    }
 }
 
 /// An `hdfref._access.Reader`.
@@ -34,6 +49,7 @@ pub(crate) fn client(
             Mount::Bytes(bytes) => options = options.mount_bytes(&location, bytes),
             Mount::Reader(reader) if reader.is_batched => batched.push((location, reader)),
             Mount::Reader(reader) => options = options.mount(&location, reader),
+            Mount::Store(store) => options = options.object_store(&location, Arc::new(store.0)),
         }
     }
     let mount = |client: Client<'static>, (location, reader): (String, Reader)| {

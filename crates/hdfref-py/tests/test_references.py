@@ -144,3 +144,18 @@ def test_the_command_keeps_its_exit_status(tmp_path):
     for words, status in ((["--version"], 0), (["ls", tmp_path / "absent"], 1), (["what"], 2)):
         done = subprocess.run([sys.executable, "-m", "hdfref", *words], capture_output=True)
         assert done.returncode == status
+
+
+def _verify_inherited():
+    _INHERITED[0].verify(deep=True)
+
+
+_INHERITED = []
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_has_connections_of_its_own(server):
+    _INHERITED[:] = [hdfref.index(f"{server}/days/day_1.nc", headers={"X-Key": "open"})]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        pool.apply_async(_verify_inherited).get(timeout=60)
+    _verify_inherited()

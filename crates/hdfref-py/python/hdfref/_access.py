@@ -12,7 +12,7 @@ from functools import cached_property
 from multiprocessing.reduction import ForkingPickler
 from typing import IO, Any, Protocol
 
-from hdfref import _native, _options, _vault
+from hdfref import _native, _obstore, _options, _vault
 from hdfref._errors import ArgumentError
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Mapping[str, Any]
@@ -70,7 +70,8 @@ class Access:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = {name: options[name] for name in _options.ACCESS if name in options}
-        self.mounts: dict[str, bytes | Reader] = {}
+        stores = _obstore.by_root(self.options.pop("stores", None))
+        self.mounts: dict[str, bytes | Reader | _obstore.Store] = {**stores}
         self.keyrings: list[str] = []
         # The options go to the origins of those keyrings too, if they say how to reach any.
         self.renews = any(self.options.get(name) for name in _options.PER_ORIGIN)

@@ -3,6 +3,7 @@ from os import PathLike
 from typing import Any, TypedDict, final
 
 from hdfref._access import Reader
+from hdfref._obstore import Store
 from hdfref._storage import Stored
 
 VERSION: str
@@ -107,7 +108,7 @@ class Model:
 
 @final
 class Context:
-    def __new__(cls, access: _Options, mounts: Mapping[str, bytes | Reader]) -> Context: ...
+    def __new__(cls, access: _Options, mounts: Mapping[str, bytes | Reader | Store]) -> Context: ...
     def keyring(self) -> tuple[str, str]: ...
     def add_keyring(self, json: str, renews: bool) -> None: ...
     def locate(self, input: str) -> str: ...

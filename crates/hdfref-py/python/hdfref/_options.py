@@ -33,6 +33,7 @@ class ReadOptions(TypedDict, total=False):
     output_profile: str | None
     output_credentials: tuple[str, str] | tuple[str, str, str | None] | None
     output_variables: Mapping[str, str] | None
+    stores: Any
     connections: int | None
     retries: int | None
     timeout: float | None
