@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import zlib from "node:zlib";
-import { combine, index } from "hdfref";
+import { combine, index, open } from "hdfref";
 import { DAYS, temperature, testdata } from "./support.js";
 
 const refsOf = ({ json }) => JSON.parse(Buffer.from(json)).refs;
@@ -109,4 +109,13 @@ test("a callback can stop the work, by its signal or by throwing", async () => {
   await assert.rejects(combine(DAYS, aborting), { name: "AbortError" });
   await assert.rejects(combine(DAYS, { onProgress: () => assert.fail("mine") }), /mine/);
   assert.match((await combine(DAYS)).summary, /4 files/);
+});
+
+test("a set reads like a file, and decodes", async () => {
+  const { json } = await combine(DAYS, { concat: "time", inlineBelow: 0 });
+  const set = await open(json, { related: DAYS });
+  assert.deepEqual([...(await set.read("tas", [1, 8, 0])).data], [temperature(1, 8, 0)]);
+  const { dates } = await set.read("time", [], { decode: true });
+  assert.match(dates[1], /^2000-01-0\d/);
+  await assert.rejects((await open(json)).read("tas"), { kind: "PermissionDenied" });
 });

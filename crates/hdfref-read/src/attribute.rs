@@ -47,7 +47,7 @@ impl Wanted<'_> {
     }
 }
 
-/// The `wanted` attributes of `header`, with strings as h5py gives them.
+/// The `wanted` attributes of `header`, with the strings and in the order that h5py gives.
 pub(crate) async fn read_all<'a>(
     context: &Context<'a>,
     header: &ObjectHeader<'a>,
@@ -60,7 +60,11 @@ pub(crate) async fn read_all<'a>(
             reads.push(read_one(context, message, name.to_vec(), wanted));
         }
     }
-    hdfref_core::try_join_all(reads).await
+    let mut all = hdfref_core::try_join_all(reads).await?;
+    if !header.tracks_attribute_order() {
+        all.sort_by(|one, other| one.name.cmp(&other.name));
+    }
+    Ok(all)
 }
 
 async fn read_one(
