@@ -9,6 +9,7 @@ import imagecodecs.zarr
 import pytest
 import xarray as xr
 import zarr
+from repositories import repository
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -45,6 +46,8 @@ def samples():
 
 
 def reference_store(refs):
+    if str(refs).endswith(".icechunk"):
+        return repository(refs).readonly_session("main").store
     options = {"fo": str(refs), "skip_instance_cache": True}
     if str(refs).endswith(".parquet"):
         options["remote_protocol"] = "file"

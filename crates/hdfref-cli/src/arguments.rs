@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Arg, Args, Parser, Subcommand};
 use hdfref::{
     AccessOptions, CombineOptions, DiffOptions, ExportOptions, IndexOptions, PackOptions,
-    WriteOptions,
+    UpdateOptions, WriteOptions,
 };
 
 use crate::slices::Slices;
@@ -85,6 +85,19 @@ pub(crate) enum Command {
         append: bool,
         #[command(flatten)]
         saving: Saving,
+        #[command(flatten)]
+        combine: CombineOptions,
+        #[command(flatten)]
+        index: IndexOptions,
+    },
+    /// Make a set equal to what combining its inputs would give now. Flags change its recipe
+    Update {
+        /// The reference set
+        set: PathBuf,
+        #[command(flatten)]
+        update: UpdateOptions,
+        #[command(flatten)]
+        write: WriteOptions,
         #[command(flatten)]
         combine: CombineOptions,
         #[command(flatten)]

@@ -53,6 +53,12 @@ pub struct Options {
     /// Where a joined coordinate is a fill value or NaN
     #[cfg_attr(feature = "clap", arg(long, value_name = "CHOICE", value_enum, default_value_t))]
     pub unlabelled: Unlabelled,
+    /// Leave out the inputs that cannot be read, or that disagree with the majority
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub skip_bad: bool,
+    /// Write the fate of every input to this JSON file, on failure too
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub report: Option<std::path::PathBuf>,
 }
 
 /// The order of whole inputs.

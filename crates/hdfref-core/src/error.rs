@@ -168,6 +168,15 @@ impl Error {
         self
     }
 
+    /// Adds `more` to the end of its message.
+    pub fn followed_by(mut self, more: impl Into<Message>) -> Self {
+        match self.remedy() {
+            Some(remedy) => self.0.remedy = Some(remedy.and(more)),
+            None => self.0.cause.push(more),
+        }
+        self
+    }
+
     /// Lists the `problems` that its cause sums up.
     pub fn with_problems(mut self, problems: Vec<Self>) -> Self {
         self.0.problems = problems;

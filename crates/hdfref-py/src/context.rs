@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use hdfref::{
     AccessOptions, CombineOptions, IndexOptions, Input, Keyring, OpenOptions, PackOptions,
-    ReferenceSet, WriteOptions,
+    ReferenceSet, UpdateOptions, WriteOptions,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -15,7 +15,7 @@ use crate::handle::Handle;
 use crate::model::{Model, Variable};
 use crate::mounts::{self, Mount};
 use crate::options::Json;
-use crate::output::{Report, Table};
+use crate::output::{Report, Table, Updated};
 use crate::picks::Picks;
 use crate::run::{Runner, exception};
 use crate::values::Encoded;
@@ -126,6 +126,21 @@ impl Context {
         combine: Json<CombineOptions>,
     ) -> PyResult<Model> {
         self.on(py, model, |set| set.append(locations, &index.0, &combine.0)).map(Model)
+    }
+
+    fn update(
+        &self,
+        py: Python<'_>,
+        path: PathBuf,
+        update: Json<UpdateOptions>,
+        index: Json<IndexOptions>,
+        combine: Json<CombineOptions>,
+        write: Json<WriteOptions>,
+    ) -> PyResult<Updated> {
+        let run = |client: &hdfref::Client<'_>| {
+            client.update(&path, &update.0, &index.0, &combine.0, &write.0)
+        };
+        Ok(Updated::new(self.0.run(py, run)?, &path))
     }
 
     fn snapshot(

@@ -3,6 +3,7 @@
 use hdfref::{Dataset, Error, OpenOptions, ReferenceSet, Result, Snapshot, Spelling};
 use pyo3::prelude::*;
 
+use crate::output::Fates;
 use crate::run::exception;
 use crate::values::{self, Encoded};
 
@@ -45,6 +46,10 @@ impl Model {
 
     fn inputs(&self) -> Vec<&str> {
         self.0.inputs().collect()
+    }
+
+    fn report(&self) -> Fates {
+        self.0.report().clone().into()
     }
 
     fn arrays(&self) -> Vec<(String, Vec<u64>)> {

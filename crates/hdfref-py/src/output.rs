@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hdfref::{ChunkGrid, Summary, ZarrTable};
+use hdfref::{ChunkGrid, InputReport, LeftOut, Summary, Update, ZarrTable};
 use pyo3::prelude::*;
 
 use crate::run::exception;
@@ -29,6 +29,41 @@ impl Report {
             inputs, arrays, chunks, copied_bytes, zarr, sidecar, skipped, renamed, ..
         } = summary;
         Self { inputs, arrays, chunks, copied_bytes, zarr, sidecar, skipped, renamed, opening_call }
+    }
+}
+
+/// The fields of `hdfref.InputReport`.
+#[derive(IntoPyObject)]
+pub(crate) struct Fates {
+    used: Vec<String>,
+    skipped: Vec<(String, String)>,
+    unused: Vec<String>,
+}
+
+impl From<InputReport> for Fates {
+    fn from(InputReport { used, skipped, unused, .. }: InputReport) -> Self {
+        let skipped = skipped.into_iter().map(|LeftOut { file, cause, .. }| (file, cause));
+        Self { used, skipped: skipped.collect(), unused }
+    }
+}
+
+/// The fields of `hdfref.Update`.
+#[derive(IntoPyObject)]
+pub(crate) struct Updated {
+    added: Vec<String>,
+    changed: Vec<String>,
+    removed: Vec<String>,
+    report: Fates,
+    summary: Option<Report>,
+}
+
+impl Updated {
+    pub(crate) fn new(
+        Update { added, changed, removed, report, summary, .. }: Update,
+        path: &Path,
+    ) -> Self {
+        let summary = summary.map(|summary| Report::new(summary, path));
+        Self { added, changed, removed, report: report.into(), summary }
     }
 }
 

@@ -166,7 +166,8 @@ impl<S: AsyncSources> AsyncReader<S> {
         options: &CombineOptions,
     ) -> Result<ReferenceSet<'a>> {
         let inputs = Vec::from_iter(names.iter().cloned().map(Input::Location));
-        self.run(client, async |job| client.combine_in(job, inputs, index, options).await).await
+        self.run(client, async |job| client.combine_in(job, inputs, index, options, None).await)
+            .await
     }
 
     /// As [`ReferenceSet::write_json`].

@@ -90,6 +90,7 @@ mod open;
 mod opening;
 mod options;
 mod output;
+mod recipe;
 mod references;
 mod snapshot;
 mod tile_cache;
@@ -101,8 +102,8 @@ pub use environment::BatchedSource;
 pub use export::ExportOptions;
 pub use file::{
     Attribute, Block, Chunk, ChunkDecoder, ChunkEncoder, Chunks, Class, DataType, Dataset, Element,
-    Entry, EntryKind, File, Filter, Group, Layout, Link, Number, Object, ObjectId, Pick, Selection,
-    Slice, Value, Values, VirtualSource,
+    Entry, EntryKind, File, Filter, Group, JoinedAxis, Layout, Link, Number, Object, ObjectId,
+    Pick, Provenance, Selection, Slice, Value, Values, VirtualSource,
 };
 pub use hdfref_core::{Error, ErrorKind, Message, Result, Setting, Spelling, format_size};
 #[cfg(feature = "mmap")]
@@ -115,8 +116,9 @@ pub use open::OpenOptions;
 pub use opening::Dimension;
 pub use options::{AccessOptions, Settings};
 pub use output::Output;
+pub use recipe::Recipe;
 pub use references::{
     Assembly, ChunkGrid, ChunkTable, CombineOptions, Content, FileVersion, IndexOptions, Input,
-    PackOptions, Part, ReferenceSet, Snapshot, Summary, Variable, Verified, WriteOptions,
-    ZarrTable, combine, index,
+    InputReport, LeftOut, PackOptions, Part, ReferenceSet, Snapshot, Summary, Update,
+    UpdateOptions, Variable, Verified, WriteOptions, ZarrTable, combine, index, update,
 };

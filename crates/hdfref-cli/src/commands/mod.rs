@@ -31,6 +31,9 @@ pub(crate) fn run(Arguments { command, access, .. }: Arguments, terminal: &Termi
         Command::Combine { inputs, append, saving, combine, index } => {
             sets.combine(&inputs, append, &index, &combine, &saving)
         }
+        Command::Update { set, update, write, combine, index } => {
+            sets.update(&set, update, &index, &combine, &write)
+        }
         Command::Verify { refs, deep } => sets.verify(&refs, deep),
         Command::Pack { inputs, output, pack, combine, index } => {
             sets.pack(&inputs, &index, &combine, &output, &pack)

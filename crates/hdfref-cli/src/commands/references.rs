@@ -1,9 +1,12 @@
-//! `index`, `convert`, `combine`, `verify` and `pack`.
+//! `index`, `convert`, `combine`, `update`, `verify` and `pack`.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hdfref::{CombineOptions, IndexOptions, OpenOptions, PackOptions, ReferenceSet, Summary};
+use hdfref::{
+    CombineOptions, IndexOptions, OpenOptions, PackOptions, ReferenceSet, Summary, Update,
+    UpdateOptions, WriteOptions,
+};
 
 use super::stdout;
 use crate::arguments::Saving;
@@ -47,6 +50,41 @@ impl Commands<'_> {
                 Ok(())
             }
         }
+    }
+
+    pub(super) fn update(
+        &self,
+        set: &Path,
+        options: UpdateOptions,
+        index: &IndexOptions,
+        combine: &CombineOptions,
+        write: &WriteOptions,
+    ) -> Outcome {
+        let given =
+            inputs::with_lists(&Vec::from_iter(options.given_inputs().iter().map(PathBuf::from)))?;
+        let options = options.inputs(given.iter().map(|input| input.to_string_lossy()));
+        let Update { added, changed, removed, summary, .. } =
+            self.open.client()?.update(set, &options, index, combine, write)?;
+        let Some(summary) = summary else {
+            self.terminal.inform(&format!("{} is up to date", set.display()));
+            return Ok(());
+        };
+        if options.is_dry_run() {
+            self.terminal.finish();
+            let mut out = stdout();
+            for (sign, files) in [('+', &added), ('~', &changed), ('-', &removed)] {
+                files.iter().try_for_each(|file| writeln!(out, "{sign} {}", printable(file)))?;
+            }
+            out.flush()?;
+        }
+        let (added, changed, removed) = (added.len(), changed.len(), removed.len());
+        let verb = if options.is_dry_run() { "would write" } else { "wrote" };
+        self.report(
+            &summary,
+            set,
+            &format!("{added} added, {changed} changed, {removed} removed; {verb}"),
+        );
+        Ok(())
     }
 
     pub(super) fn verify(&self, refs: &Path, deep: bool) -> Outcome {

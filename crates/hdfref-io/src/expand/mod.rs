@@ -26,6 +26,23 @@ impl Sources<'_> {
     /// # Errors
     /// If a folder cannot be listed, or nothing is found.
     pub fn expand(&self, input: &str, monitor: &dyn Monitor) -> Result<Vec<Listed>> {
+        self.expand_as(input, monitor, || self.locate(input))
+    }
+
+    /// The same for an input that the set at `set` names, and which so gains no secret.
+    ///
+    /// # Errors
+    /// As [`expand`](Self::expand).
+    pub fn expand_in(&self, set: &str, input: &str, monitor: &dyn Monitor) -> Result<Vec<Listed>> {
+        self.expand_as(input, monitor, || self.locate_in(set, input))
+    }
+
+    fn expand_as(
+        &self,
+        input: &str,
+        monitor: &dyn Monitor,
+        locate: impl Fn() -> Result<String>,
+    ) -> Result<Vec<Listed>> {
         let shown = location::recordable(input);
         let Findings { mut files, passed_over } = match input {
             _ if self.is_mounted(input) => Findings::only(input.into()),
@@ -35,9 +52,9 @@ impl Sources<'_> {
             }
             #[cfg(feature = "remote")]
             _ if self.shared.is_in_store(input) => {
-                bucket::expand(self, &self.locate(input)?, monitor).in_file(&shown)?
+                bucket::expand(self, &locate()?, monitor).in_file(&shown)?
             }
-            _ if location::is_remote(input) => Findings::only(self.locate(input)?),
+            _ if location::is_remote(input) => Findings::only(locate()?),
             _ => local::expand(input).in_file(input)?,
         };
         let passed_over = (!passed_over.is_empty()).then(|| describe(passed_over));

@@ -1,8 +1,8 @@
 """Read, index and combine HDF5 and NetCDF files, with no libhdf5.
 
-`index` and `combine` make a `ReferenceSet`, `to_netcdf` writes from many workers at once, and
-`xarray.open_dataset(..., engine="hdfref")` reads. `hdfref.h5py`, `hdfref.kerchunk` and
-`hdfref.virtualizarr` fit into the libraries of those names.
+`index` and `combine` make a `ReferenceSet`, `update` keeps a saved one current, `to_netcdf` writes
+from many workers at once, and `xarray.open_dataset(..., engine="hdfref")` reads. `hdfref.h5py`,
+`hdfref.kerchunk` and `hdfref.virtualizarr` fit into the libraries of those names.
 """
 
 from hdfref import _native
@@ -21,7 +21,8 @@ from hdfref._errors import (
     UnsupportedError,
 )
 from hdfref._netcdf import to_netcdf
-from hdfref._references import ReferenceSet, Summary, combine, index
+from hdfref._references import InputReport, ReferenceSet, Summary, combine, index
+from hdfref._update import Update, update
 
 __version__: str = _native.VERSION
 
@@ -33,6 +34,7 @@ __all__ = [
     "Error",
     "FormatError",
     "HdfrefWarning",
+    "InputReport",
     "LimitError",
     "NotFoundError",
     "Problem",
@@ -40,9 +42,11 @@ __all__ = [
     "Summary",
     "TransferError",
     "UnsupportedError",
+    "Update",
     "combine",
     "index",
     "to_netcdf",
+    "update",
 ]
 
 # Tracebacks and pickles name what is public, so that the private modules may move.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from hdfref import _native, _options, _signals
 from hdfref._access import Access
 from hdfref._errors import ArgumentError
-from hdfref._references import Summary, _summary
+from hdfref._references import Summary, summary_of
 
 if TYPE_CHECKING:
     import xarray
@@ -40,7 +40,7 @@ def to_netcdf(
     folder, name = os.path.split(path)
     with _signals.unwinding(), _hidden_folder(folder, name) as parts:
         root, variables = _storage.store(dataset, parts, encoding or {}, unlimited_dims)
-        return _summary(context.pack_parts(root, variables, path))
+        return summary_of(context.pack_parts(root, variables, path))
 
 
 @contextlib.contextmanager

@@ -71,6 +71,8 @@ class CombineOptions(IndexOptions, total=False):
     overlap: Literal["error", "first", "last", "keep"] | None
     prefer: Names | None
     unlabelled: Literal["error", "drop", "keep"] | None
+    skip_bad: bool
+    report: Path | None
 
 
 class TableOptions(TypedDict, total=False):
@@ -78,10 +80,17 @@ class TableOptions(TypedDict, total=False):
     max_copy: Size | None
     skip_unsupported: bool
     replace_prefix: Mapping[Path, Path] | None
+    signatures: Literal["keep", "drop"] | None
 
 
 class WriteOptions(TableOptions, total=False):
     zarr: Literal[2, 3] | None
+
+
+class UpdateOptions(CombineOptions, WriteOptions, total=False):
+    prune: bool
+    dry_run: bool
+    forget: Names | None
 
 
 class PackOptions(TypedDict, total=False):
@@ -98,6 +107,7 @@ SHAPING = frozenset(
     {"keep", "drop", "rename", "dims", "set_attr", "drop_attr", "coord", "sel", "isel"}
 )
 WRITE = frozenset(WriteOptions.__annotations__)
+UPDATE = frozenset({"inputs", "prune", "dry_run", "forget"})
 PACK = frozenset(PackOptions.__annotations__)
 
 # The options that no pickle holds, and those that say how an origin is reached.

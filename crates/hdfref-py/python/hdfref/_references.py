@@ -54,7 +54,18 @@ class Summary:
     """The lines of Python that open the result with stock xarray."""
 
 
-def _summary(report: Mapping[str, Any]) -> Summary:
+@dataclass(frozen=True, kw_only=True)
+class InputReport:
+    """What became of each input of a combination."""
+
+    used: list[str]
+    skipped: list[tuple[str, str]]
+    """The bad files that `skip_bad` left out, each with the cause."""
+    unused: list[str]
+    """Those that are in order, but of which the dataset holds nothing, as after `prefer`."""
+
+
+def summary_of(report: Mapping[str, Any]) -> Summary:
     _errors.warn_of(report["skipped"], report["renamed"])
     return Summary(**report)
 
@@ -103,6 +114,11 @@ class ReferenceSet:
         """What `combine` joined and in what order, for people to read."""
         return self._model.plan
 
+    @property
+    def report(self) -> InputReport:
+        """What became of each input of `combine`."""
+        return InputReport(**self._model.report())
+
     def append(
         self, inputs: Source | Iterable[Source], **options: Unpack[CombineOptions]
     ) -> ReferenceSet:
@@ -121,7 +137,7 @@ class ReferenceSet:
         writing = self._writing(options, WriteOptions)
         path = os.path.expanduser(path)
         with _signals.unwinding():
-            return _summary(self._access.context.save(self._model, path, writing, dry_run))
+            return summary_of(self._access.context.save(self._model, path, writing, dry_run))
 
     def to_dict(self, **options: Unpack[WriteOptions]) -> dict[str, Any]:
         """The kerchunk dictionary, version 1, with every copy inline."""
@@ -151,7 +167,7 @@ class ReferenceSet:
         _options.check(options, PACK)
         path = os.path.expanduser(path)
         with _signals.unwinding():
-            return _summary(
+            return summary_of(
                 self._access.context.pack(self._model, path, _options.of(PACK, options))
             )
 
@@ -173,7 +189,7 @@ class ReferenceSet:
 
     def _dict_and_summary(self, options: Mapping[str, Any]) -> tuple[dict[str, Any], Summary]:
         text, report = self._access.context.json(self._model, self._writing(options, WriteOptions))
-        return json.loads(text), _summary(report)
+        return json.loads(text), summary_of(report)
 
     def _writing(self, options: Mapping[str, Any], known: type) -> str:
         _options.check(options, known.__annotations__)

@@ -7,12 +7,14 @@ use hdfref_io::Job;
 use hdfref_model::{self as model, Array, PieceIndex, Span, Values};
 
 use crate::environment::Environment;
+use crate::recipe::Recipe;
 
 /// A virtual dataset that is open for reading.
 #[derive(Debug)]
 pub(crate) struct SetTree {
     pub(crate) name: String,
     pub(crate) dataset: Arc<model::Dataset>,
+    pub(crate) recipe: Option<Recipe>,
     /// Lets a job check the set's sources. It is a pointer so that a program which opens no set
     /// links none of that.
     pub(crate) checking: for<'j> fn(&'j Environment<'j>, Job<'j>) -> Job<'j>,

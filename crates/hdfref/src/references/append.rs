@@ -6,29 +6,26 @@ use std::sync::Arc;
 
 use hdfref_combine::Input;
 use hdfref_emit::place_digest;
-use hdfref_io::Job;
-use hdfref_model::Source;
+use hdfref_io::{Job, Listed};
+use hdfref_model::{Dataset, Source};
 
-use super::basis::Basis;
-use super::inputs::{expand, gather};
+use super::inputs::{Gathered, Share, expand};
+use super::joining::join;
+use super::renewal::{Candidate, Renewal};
 use super::set::ReferenceSet;
-use super::shaping;
-use crate::client::Client;
-use crate::output::Output;
+use crate::client::text_of;
+use crate::recipe::Memory;
 use crate::{
     CombineOptions, Error, ErrorKind, IndexOptions, OpenOptions, Result, Summary, WriteOptions,
-    formats,
 };
 
 /// Sources that are checked at once.
 const WINDOW: usize = 256;
-/// Each lost race means that another run has succeeded, so this many runs can go at once.
-const MOST_RACES: usize = 64;
 
 impl<'a> OpenOptions<'a> {
     /// Adds to the set at `path` the `inputs` that it does not hold yet, or makes it of them.
     ///
-    /// If another run writes the set meanwhile, this one starts again from that one's result.
+    /// The set's recipe holds for them, and gains them. If another run writes the set meanwhile, this one starts again from that one's result.
     ///
     /// # Errors
     /// As [`ReferenceSet::append`] and [`ReferenceSet::save`].
@@ -40,9 +37,7 @@ impl<'a> OpenOptions<'a> {
         combine: &CombineOptions,
         write: &WriteOptions,
     ) -> Result<Summary> {
-        until_unraced(&Output::within(&self.environment()?, path.as_ref())?, || {
-            self.appended(&path, inputs, index, combine, write)?.save(&path, write)
-        })
+        self.appending(path.as_ref(), inputs, (index, combine, write), |set| set.save(&path, write))
     }
 
     /// The set that [`append`](Self::append) would save.
@@ -57,30 +52,28 @@ impl<'a> OpenOptions<'a> {
         combine: &CombineOptions,
         write: &WriteOptions,
     ) -> Result<ReferenceSet<'a>> {
+        self.appending(path.as_ref(), inputs, (index, combine, write), Ok)
+    }
+
+    fn appending<T>(
+        &self,
+        path: &Path,
+        inputs: &[impl AsRef<Path>],
+        options @ (index, combine, write): Options<'_>,
+        finish: impl Fn(ReferenceSet<'a>) -> Result<T>,
+    ) -> Result<T> {
         // The set is read as an output is reached, which may differ from how the inputs are.
-        let environment = Arc::new(self.environment()?);
-        let (output, basis) = (Output::within(&environment, path.as_ref())?, Basis::default());
-        let load = || Client { environment }.index(&path, &write.of_replaced());
-        let held = basis.note(formats::for_writing(&output)?.0, &output)?.then(load).transpose()?;
-        // A repository may have nothing in the group yet.
-        let set = match held.filter(|set| !set.is_blank()) {
-            Some(set) => set.append_as_recorded(inputs, index, combine, write)?,
-            None => self.combine(inputs, index, combine)?,
-        };
-        Ok(ReferenceSet { basis: basis.and(&set.basis), ..set })
+        self.client()?.changing(path, write, |old, basis| {
+            let set = old.map_or_else(
+                || self.combine(inputs, index, combine),
+                |old| old.extended(inputs, options),
+            )?;
+            finish(ReferenceSet { basis: basis.and(&set.basis), ..set })
+        })
     }
 }
 
-/// Repeats `attempt` for as long as it fails because another run has written `output`.
-pub(super) fn until_unraced<T>(output: &Output, attempt: impl Fn() -> Result<T>) -> Result<T> {
-    let is_raced = |error: &Error| {
-        error.kind() == ErrorKind::Changed && error.file() == Some(&output.location())
-    };
-    (1..MOST_RACES)
-        .map(|_| attempt())
-        .find(|it| !it.as_ref().is_err_and(is_raced))
-        .unwrap_or_else(attempt)
-}
+type Options<'o> = (&'o IndexOptions, &'o CombineOptions, &'o WriteOptions);
 
 impl ReferenceSet<'_> {
     /// This set joined with those of `inputs` that it does not hold yet.
@@ -95,55 +88,86 @@ impl ReferenceSet<'_> {
         index: &IndexOptions,
         options: &CombineOptions,
     ) -> Result<Self> {
-        self.append_as_recorded(inputs, index, options, &WriteOptions::new())
+        self.extended(&Vec::from_iter(inputs), (index, options, &WriteOptions::new()))
     }
 
-    /// The same for a set whose files may be recorded as `write` would record them.
-    fn append_as_recorded(
-        self,
-        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-        index: &IndexOptions,
-        options: &CombineOptions,
-        write: &WriteOptions,
-    ) -> Result<Self> {
-        let environment = Arc::clone(&self.environment);
-        let (locations, recording) = (expand(&environment, inputs)?, write.resolved(None)?);
-        environment.run_on_set(async |job| {
-            options.checked()?;
-            let mut held = Held::new(&self.dataset.inputs, &recording);
-            let mut seen = HashSet::from([place_digest(&self.name)]);
-            let is_new =
-                |location: &String| !held.claim(location) && seen.insert(place_digest(location));
-            let new: Vec<String> = locations.into_iter().filter(is_new).collect();
-            held.check_unchanged(job).await?;
-            let gathered = gather(&environment, job, &new, &index.under(options)).await?;
-            let mut inputs = Vec::new();
-            for input in gathered.inputs {
-                inputs.extend((!held.has_files_of(&input)?).then_some(input));
-            }
-            if inputs.is_empty() {
+    /// The same for a set whose files may be recorded as the options of writing would record them.
+    fn extended(self, inputs: &[impl AsRef<Path>], given: Options<'_>) -> Result<Self> {
+        let mut renewal = Renewal::new(&self, self.recipe().cloned().unwrap_or_default(), given)?;
+        let locations = expand(&self.environment, inputs)?;
+        self.environment.run_on_set(async |job| {
+            let known = renewal
+                .ledger
+                .entries
+                .iter()
+                .map(|it| Listed { location: it.location().into(), stamp: None });
+            let mut candidates = renewal.candidates(job, known.collect()).await?;
+            let is_known = !candidates.is_empty()
+                && candidates.len() == renewal.ledger.entries.len()
+                && candidates.iter().all(Candidate::is_unchanged);
+            let new = self.new_inputs(job, &renewal, locations, is_known).await?;
+            if new.inputs.is_empty() && new.failures.is_empty() {
                 job.note("the set holds every input already");
-                return Ok(self);
+                return Ok(self.clone());
             }
-            let held = Input::new(self.name.clone(), Arc::unwrap_or_clone(self.dataset));
-            let joined =
-                shaping::join(&environment, job, Some(held), inputs, (index, options)).await?;
-            let (dataset, basis) = (joined.dataset.into(), self.basis.and(&gathered.basis));
-            Ok(Self { dataset, basis, plan: joined.plan, ..self })
+            if self.memory.is_some() {
+                let named = inputs.iter().map(|it| self.environment.sources.locate(&text_of(it)?));
+                renewal.recipe.add(named.collect::<Result<Vec<_>>>()?);
+            }
+            if is_known {
+                candidates.extend(Candidate::of(new));
+                return renewal.run(job, candidates).await;
+            }
+            // Without a ledger that holds, the set itself stands in for its files.
+            let held = Some(Input::new(self.name.clone(), Dataset::clone(&self.dataset)));
+            let options = (&renewal.index, &renewal.combine);
+            let (combined, report) = join(job, held, new.inputs, new.failures, options).await?;
+            Ok(Self {
+                version: self.version,
+                basis: self.basis.and(&new.basis),
+                memory: self
+                    .memory
+                    .as_ref()
+                    .map(|_| Memory::new(renewal.recipe.clone(), None).into()),
+                ..Self::of_join(&self.environment, self.name.clone(), combined, report)
+            })
         })
+    }
+
+    /// Those of `locations` that it does not hold. Its own files are checked, unless they `are_known`.
+    async fn new_inputs(
+        &self,
+        job: Job<'_>,
+        renewal: &Renewal<'_, '_>,
+        mut locations: Vec<String>,
+        are_known: bool,
+    ) -> Result<Gathered> {
+        let recording = renewal.write.resolved(None)?;
+        let mut held = Held::new(&self.dataset.inputs, &recording);
+        let unused = renewal.ledger.entries.iter().map(|it| it.location()).filter(|_| are_known);
+        let mut seen: HashSet<u64> = unused.chain([self.name.as_str()]).map(place_digest).collect();
+        locations.retain(|location| !held.claim(location) && seen.insert(place_digest(location)));
+        if !are_known {
+            held.check_unchanged(job).await?;
+        }
+        let mut new = renewal.gather(job, &locations, Share::Some).await?;
+        for input in std::mem::take(&mut new.inputs) {
+            new.inputs.extend((!held.has_files_of(&input)?).then_some(input));
+        }
+        Ok(new)
     }
 }
 
 /// The files of a set, by where they and their originals lie.
-pub(super) struct Held<'s> {
+struct Held<'s> {
     /// Each as it is to be checked: where it was given again, or else where it is recorded.
-    pub(super) sources: Vec<Arc<Source>>,
+    sources: Vec<Arc<Source>>,
     places: HashMap<u64, usize>,
     recording: &'s hdfref_emit::Options,
 }
 
 impl<'s> Held<'s> {
-    pub(super) fn new(sources: &[Arc<Source>], recording: &'s hdfref_emit::Options) -> Self {
+    fn new(sources: &[Arc<Source>], recording: &'s hdfref_emit::Options) -> Self {
         let places = sources
             .iter()
             .enumerate()
@@ -152,7 +176,7 @@ impl<'s> Held<'s> {
     }
 
     /// Which of them the file at `location` is. From now on that one is checked there.
-    pub(super) fn find(&mut self, location: &str) -> Option<usize> {
+    fn find(&mut self, location: &str) -> Option<usize> {
         let (place, here) =
             (place_digest(location), Source { location: location.into(), ..Source::default() });
         let recorded = || self.places.get(&place_digest(&self.recording.recorded_location(&here)));
@@ -194,6 +218,6 @@ impl<'s> Held<'s> {
     }
 }
 
-fn places_of(source: &Source) -> impl Iterator<Item = u64> + use<> {
+pub(super) fn places_of(source: &Source) -> impl Iterator<Item = u64> + use<> {
     [place_digest(&source.location)].into_iter().chain(source.original.as_ref().map(|it| it.place))
 }

@@ -8,9 +8,12 @@ use hdfref_core::Locate;
 use hdfref_emit::Version;
 use hdfref_io::{Job, Stage, Workers};
 use hdfref_model::Sharing;
+use serde_json::Value;
 
 use super::basis::Basis;
 use super::cache::Cache;
+use super::fates::is_files_fault;
+use super::joining::Failure;
 use super::load::Loader;
 use crate::client::text_of;
 use crate::environment::Environment;
@@ -21,17 +24,35 @@ use crate::{Error, IndexOptions, Result};
 const WINDOW: usize = 256;
 /// Past this many inputs for each thread, one thread reads all of an input.
 const FILES_FOR_A_THREAD: usize = 16;
-/// Unreadable inputs after which the rest are not tried.
+/// Inputs that are out of reach, after which the rest are not tried.
 const MOST_FAILURES: u64 = 100;
 
 /// Inputs, ready to be combined.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Gathered {
     /// Each with its location as its name.
     pub(super) inputs: Vec<Input>,
+    /// Those that could not be read.
+    pub(super) failures: Vec<Failure>,
     /// The Zarr version of the first that is a saved set.
     pub(super) version: Option<Version>,
+    /// The recipe of the first that has one.
+    pub(super) recipe: Option<Value>,
     pub(super) basis: Basis,
+}
+
+impl Gathered {
+    /// Fails with all the inputs that could not be read, if there are any.
+    pub(super) fn complete(mut self) -> Result<Self> {
+        Error::check_all(self.failures.drain(..).map(|(_, error)| error).collect()).map(|()| self)
+    }
+}
+
+/// Whether the inputs are all there are, so that each pattern has to match in one of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Share {
+    All,
+    Some,
 }
 
 /// The locations that `inputs` name: files, saved sets, folders and globs.
@@ -47,12 +68,13 @@ pub(super) fn expand(
     Ok(locations)
 }
 
-/// Indexes or loads each of `locations`. All that cannot be read are reported together.
+/// Indexes or loads each of `locations`.
 pub(super) async fn gather(
     environment: &Environment<'_>,
     job: Job<'_>,
     locations: &[String],
     options: &IndexOptions,
+    share: Share,
 ) -> Result<Gathered> {
     let mut loader = Loader::new(environment, options);
     let settings =
@@ -72,13 +94,15 @@ pub(super) async fn gather(
         basis.note_input(location);
         basis.note_remote_input(job, location).await;
         let loaded = loader.load(Job { workers, ..job }, location).await;
-        let outcome = loaded.in_file(location).map(|Contents { mut dataset, version, .. }| {
+        let outcome = loaded.in_file(location).map(|mut contents| {
+            options.drop_variables_of(&mut contents.dataset);
             if locations.len() > 1 {
-                sharing.apply(&mut dataset);
+                sharing.apply(&mut contents.dataset);
             }
-            (Input::new(location.clone(), dataset), version)
+            contents
         });
-        failures.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
+        let is_unreached = outcome.as_ref().is_err_and(|error| !is_files_fault(error));
+        failures.fetch_add(is_unreached.into(), Ordering::Relaxed);
         job.monitor.progress(
             Stage::Index,
             done.fetch_add(1, Ordering::Relaxed) + 1,
@@ -87,22 +111,24 @@ pub(super) async fn gather(
         job.check_cancelled().map(|()| Some(outcome))
     };
 
-    let (mut gathered, mut problems) =
-        (Gathered { inputs: Vec::new(), version: None, basis: basis.clone() }, Vec::new());
-    for outcome in
-        job.workers.try_join(WINDOW, locations.iter().map(load)).await?.into_iter().flatten()
-    {
+    let outcomes = job.workers.try_join(WINDOW, locations.iter().map(load)).await?;
+    let mut gathered = Gathered { basis, ..Gathered::default() };
+    for (location, outcome) in locations.iter().cloned().zip(outcomes) {
         match outcome {
-            Ok((input, version)) => {
-                gathered.inputs.push(input);
+            Some(Ok(Contents { dataset, version, recipe })) => {
+                gathered.inputs.push(Input::new(location, dataset));
                 gathered.version = gathered.version.or(version);
+                gathered.recipe = gathered.recipe.or(recipe);
             }
-            Err(error) => problems.push(error),
+            Some(Err(error)) => gathered.failures.push((location, error)),
+            None => {}
         }
     }
-    Error::check_all(problems)?;
-    if !locations.is_empty() {
-        loader.selection.check_all_matched()?;
+    if share == Share::All && !gathered.inputs.is_empty() {
+        // The file that a pattern was meant for may be among those that could not be read.
+        if let Err(unmatched) = loader.selection.check_all_matched() {
+            return gathered.complete().and(Err(unmatched));
+        }
     }
     Ok(gathered)
 }

@@ -4,9 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hdfref_core::{Error, Locate, Result};
-use hdfref_io::Job;
+use hdfref_io::{Job, location};
+use serde_json::Value;
 
-use super::inputs::{Gathered, gather};
+use super::inputs::{Gathered, Share, gather};
+use super::joining::join;
 use super::load::Loader;
 use super::options::{CombineOptions, IndexOptions};
 use super::select::select;
@@ -15,6 +17,7 @@ use super::shaping;
 use crate::client::{Client, text_of};
 use crate::formats::Contents;
 use crate::open::OpenOptions;
+use crate::recipe::{Ledger, Memory, Recipe};
 
 /// One input of [`Client::combine`].
 #[derive(Clone, Debug)]
@@ -113,7 +116,7 @@ impl<'a> Client<'a> {
         options: &IndexOptions,
     ) -> Result<Vec<ReferenceSet<'a>>> {
         let inputs = self.expanded(inputs)?;
-        let Gathered { inputs, version, basis } =
+        let Gathered { inputs, version, basis, .. } =
             self.environment.run(async |job| self.gather_apart(job, inputs, options).await)?;
         let set = |input| ReferenceSet { version, basis: basis.clone(), ..self.set_of(input) };
         Ok(inputs.into_iter().map(set).collect())
@@ -122,15 +125,34 @@ impl<'a> Client<'a> {
     /// Indexes `inputs` in parallel, checks that they fit together, and joins them.
     ///
     /// # Errors
-    /// Lists the inputs that cannot be read, or else all their conflicts.
+    /// Lists the inputs that cannot be read, and all the conflicts of the others.
     pub fn combine(
         &self,
         inputs: Vec<Input<'_>>,
         index: &IndexOptions,
         options: &CombineOptions,
     ) -> Result<ReferenceSet<'a>> {
-        let inputs = self.expanded(inputs)?;
-        self.environment.run(async |job| self.combine_in(job, inputs, index, options).await)
+        let (recipe, inputs) = (self.recipe_of(&inputs, index, options)?, self.expanded(inputs)?);
+        self.environment.run(async |job| self.combine_in(job, inputs, index, options, recipe).await)
+    }
+
+    /// The recipe of a combination, if a later run could find all its `inputs` again.
+    fn recipe_of(
+        &self,
+        inputs: &[Input<'_>],
+        index: &IndexOptions,
+        options: &CombineOptions,
+    ) -> Result<Option<Recipe>> {
+        let located = |input: &Input<'_>| match input {
+            Input::Location(text) => self
+                .locate(text)
+                .ok()
+                .filter(|it| location::is_absolute(it) || location::is_remote(it)),
+            Input::Set(_) => None,
+        };
+        let Some(inputs) = inputs.iter().map(located).collect() else { return Ok(None) };
+        let mut recipe = Recipe { inputs, ..Recipe::default() };
+        recipe.index.amend(index).and(recipe.combine.amend(options)).map(|_| Some(recipe))
     }
 
     pub(crate) async fn index_in(
@@ -139,10 +161,11 @@ impl<'a> Client<'a> {
         location: &str,
         options: &IndexOptions,
     ) -> Result<ReferenceSet<'a>> {
-        let Gathered { mut inputs, version, basis } =
+        let Gathered { mut inputs, version, basis, recipe, .. } =
             self.gather_apart(job, vec![Input::Location(location.into())], options).await?;
-        let input = inputs.pop().ok_or_else(no_inputs)?;
-        Ok(ReferenceSet { version, basis, ..self.set_of(input) })
+        let input = inputs.pop().ok_or_else(|| Error::invalid("there are no inputs"))?;
+        let memory = memory_of(recipe, options).in_file(location)?;
+        Ok(ReferenceSet { version, basis, memory, ..self.set_of(input) })
     }
 
     pub(crate) async fn load_for_reading(
@@ -153,14 +176,14 @@ impl<'a> Client<'a> {
     ) -> Result<ReferenceSet<'a>> {
         let mut loader = Loader::new(&self.environment, options);
         loader.is_for_reading = true;
-        let Contents { mut dataset, version, .. } =
+        let Contents { mut dataset, version, recipe } =
             loader.load(job, location).await.in_file(location)?;
         loader.selection.check_all_matched()?;
         options.drop_variables_of(&mut dataset);
         let mut inputs = [hdfref_combine::Input::new(location.into(), dataset)];
         shaping::shape_each(&self.environment, job, &mut inputs, options).await?;
-        let [input] = inputs;
-        Ok(ReferenceSet { version, ..self.set_of(input) })
+        let ([input], memory) = (inputs, memory_of(recipe, options).in_file(location)?);
+        Ok(ReferenceSet { version, memory, ..self.set_of(input) })
     }
 
     pub(crate) async fn combine_in(
@@ -169,14 +192,24 @@ impl<'a> Client<'a> {
         inputs: Vec<Input<'_>>,
         index: &IndexOptions,
         options: &CombineOptions,
+        recipe: Option<Recipe>,
     ) -> Result<ReferenceSet<'a>> {
         options.checked()?;
-        let Gathered { inputs, basis, .. } =
+        let Gathered { mut inputs, failures, basis, .. } =
             self.gather(job, inputs, &index.under(options)).await?;
-        let name = inputs.first().ok_or_else(no_inputs)?.name.clone();
-        let joined = shaping::join(&self.environment, job, None, inputs, (index, options)).await?;
-        let set = ReferenceSet::new(&self.environment, name, joined.dataset);
-        Ok(ReferenceSet { basis, plan: joined.plan, ..set })
+        let name = inputs.first().map(|first| first.name.clone()).unwrap_or_default();
+        let share = if failures.is_empty() { Share::All } else { Share::Some };
+        shaping::prepare(&self.environment, job, &mut inputs, (index, options), share).await?;
+        let ledger = recipe.is_some().then(|| Ledger::open(&mut inputs));
+        let (combined, report) =
+            join(self.environment.for_sets(job), None, inputs, failures, (index, options)).await?;
+        let memory =
+            recipe.zip(ledger).map(|(recipe, ledger)| Memory::of(recipe, ledger, &combined).into());
+        Ok(ReferenceSet {
+            basis,
+            memory,
+            ..ReferenceSet::of_join(&self.environment, name, combined, report)
+        })
     }
 
     /// All of `given`, each edited and selected from by itself.
@@ -186,7 +219,7 @@ impl<'a> Client<'a> {
         given: Vec<Input<'_>>,
         options: &IndexOptions,
     ) -> Result<Gathered> {
-        let mut gathered = self.gather(job, given, options).await?;
+        let mut gathered = self.gather(job, given, options).await?.complete()?;
         shaping::shape_each(&self.environment, job, &mut gathered.inputs, options).await?;
         Ok(gathered)
     }
@@ -222,26 +255,33 @@ impl<'a> Client<'a> {
         // A pattern has to match in some input only, so it is applied to all of them together.
         let has_sets = locations.len() < given.len();
         let early = if has_sets { &options.unselective() } else { options };
-        let mut gathered = gather(&self.environment, job, &locations, early).await?;
+        let mut gathered = gather(&self.environment, job, &locations, early, Share::All).await?;
         if has_sets {
-            let mut indexed = std::mem::take(&mut gathered.inputs).into_iter();
+            let mut indexed = std::mem::take(&mut gathered.inputs).into_iter().peekable();
             for input in given {
-                let Input::Set(ReferenceSet { name, dataset, basis, .. }) = input else {
-                    gathered.inputs.extend(indexed.next());
-                    continue;
-                };
-                gathered
-                    .inputs
-                    .push(hdfref_combine::Input::new(name, Arc::unwrap_or_clone(dataset)));
-                gathered.basis = gathered.basis.and(&basis);
+                match input {
+                    Input::Location(at) => {
+                        gathered.inputs.extend(indexed.next_if(|it| it.name == at))
+                    }
+                    Input::Set(ReferenceSet { name, dataset, basis, .. }) => {
+                        gathered
+                            .inputs
+                            .push(hdfref_combine::Input::new(name, Arc::unwrap_or_clone(dataset)));
+                        gathered.basis = gathered.basis.and(&basis);
+                    }
+                }
             }
             select(&mut gathered.inputs, options)?;
+            gathered
+                .inputs
+                .iter_mut()
+                .for_each(|input| options.drop_variables_of(&mut input.dataset));
         }
-        gathered.inputs.iter_mut().for_each(|input| options.drop_variables_of(&mut input.dataset));
         Ok(gathered)
     }
 }
 
-fn no_inputs() -> Error {
-    Error::invalid("there are no inputs")
+/// What a saved set remembers. A part of it would not be what its recipe makes.
+fn memory_of(stored: Option<Value>, options: &IndexOptions) -> Result<Option<Arc<Memory>>> {
+    stored.filter(|_| options.takes_all()).map(|it| Memory::parse(it).map(Arc::new)).transpose()
 }

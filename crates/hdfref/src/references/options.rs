@@ -222,6 +222,12 @@ impl IndexOptions {
         self.clone().fill_missing([self.missing, combine.options.missing].contains(&Missing::Fill))
     }
 
+    /// Whether they take a saved set as it is.
+    pub(crate) fn takes_all(&self) -> bool {
+        let Self { from_branch, tag, snapshot, replaced_in, cache, missing, .. } = self.clone();
+        *self == Self { from_branch, tag, snapshot, replaced_in, cache, missing, ..Self::new() }
+    }
+
     /// The options that apply to each file by itself.
     pub(crate) fn unselective(&self) -> Self {
         Self { keep: Vec::new(), drop: Vec::new(), ..self.clone() }
@@ -318,6 +324,18 @@ impl CombineOptions {
     /// Where a joined coordinate is a fill value or NaN: `error`, `drop` or `keep`.
     pub fn unlabelled(self, choice: &str) -> Self {
         self.parsed("unlabelled", choice, |options, choice| options.unlabelled = choice)
+    }
+
+    /// Leaves out the inputs that are damaged, or that disagree with the majority, in place of an error.
+    pub fn skip_bad(mut self, skip: bool) -> Self {
+        self.options.skip_bad = skip;
+        self
+    }
+
+    /// Writes the [fate](crate::InputReport) of each input to the JSON file at `path`, on failure too.
+    pub fn report(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.report = Some(path.into());
+        self
     }
 
     fn parsed<T: FromStr<Err = Error>>(

@@ -4,11 +4,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use hdfref_emit::{Abilities, Plan, json};
-use hdfref_io::{Job, Workers};
+use hdfref_io::{Job, Workers, location};
 
 use super::set::ReferenceSet;
 use crate::formats::{self, Saving};
 use crate::output::Output;
+use crate::recipe::Recipe;
 use crate::{Error, ErrorKind, OpenOptions, Result, Summary, WriteOptions};
 
 impl ReferenceSet<'_> {
@@ -55,10 +56,10 @@ impl ReferenceSet<'_> {
         self.basis.follow(format, output).map(|()| self.with_reach(summary, output))
     }
 
-    /// What [`save`](Self::save) would come to, with its copies estimated. Nothing is written.
+    /// What [`save`](Self::save) would come to. Its copies are made, and nothing is written.
     ///
     /// # Errors
-    /// Those of `save` that come before any copy is made.
+    /// Those of `save` that do not concern the output.
     pub fn dry_run(&self, path: impl AsRef<Path>, options: &WriteOptions) -> Result<Summary> {
         let output = Output::within(&self.environment, path.as_ref())?;
         let (_, writer) = formats::for_writing(&output)?;
@@ -66,8 +67,10 @@ impl ReferenceSet<'_> {
         let options = self.writing_to(&output, options, writer.abilities)?;
         self.environment.run_on_set(async |job| {
             let dataset = self.settled(job).await?;
-            let plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
-            Ok(self.with_reach(Summary::of(&plan, &dataset, job.monitor.spelling()), &output))
+            let mut plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
+            let copied_bytes = plan.copy(job, &mut io::sink()).await?;
+            let summary = Summary::of(&plan, &dataset, job.monitor.spelling());
+            Ok(self.with_reach(summary.written(0, copied_bytes, None), &output))
         })
     }
 
@@ -112,8 +115,15 @@ impl ReferenceSet<'_> {
         options: &WriteOptions,
         abilities: Abilities,
     ) -> Result<hdfref_emit::Options> {
-        let sidecar_beside = abilities.sidecar.then(|| output.location());
-        Ok(hdfref_emit::Options { sidecar_beside, ..self.writing(options, abilities)? })
+        let (location, mut options) = (output.location(), self.writing(options, abilities)?);
+        // A set that is among its own inputs cannot be made again.
+        let is_input =
+            |recipe: &Recipe| recipe.inputs.iter().any(|it| is_same_place(it, &location));
+        options.recipe.take_if(|_| self.recipe().is_some_and(is_input));
+        Ok(hdfref_emit::Options {
+            sidecar_beside: abilities.sidecar.then_some(location),
+            ..options
+        })
     }
 
     /// A set that was loaded keeps its version of Zarr, where the format has a choice.
@@ -122,7 +132,10 @@ impl ReferenceSet<'_> {
         options: &WriteOptions,
         abilities: Abilities,
     ) -> Result<hdfref_emit::Options> {
-        options.resolved(self.version.filter(|_| abilities.only_version.is_none()))
+        let version = self.version.filter(|_| abilities.only_version.is_none());
+        let Some(memory) = &self.memory else { return options.resolved(version) };
+        let (options, recipe) = memory.for_writing(options)?;
+        Ok(hdfref_emit::Options { recipe, ..options.resolved(version)? })
     }
 }
 
@@ -143,4 +156,10 @@ impl OpenOptions<'_> {
         format.revision(&output).err().filter(|error| !may_be_blind(error)).map_or(Ok(()), Err)?;
         environment.run(async |job| (writer.check)(job, &output).await)
     }
+}
+
+/// Whether both are one file or folder, which is asked of the disk only if they have one name.
+pub(super) fn is_same_place(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|it| it.trim_end_matches('/'));
+    location::file_name(a) == location::file_name(b) && location::real(a) == location::real(b)
 }

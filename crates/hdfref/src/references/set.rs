@@ -3,14 +3,17 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use hdfref_combine::Combined;
 use hdfref_core::{Message, Result};
 use hdfref_emit::Version;
 use hdfref_io::Job;
 use hdfref_model::Dataset;
 
 use super::basis::Basis;
+use super::fates::InputReport;
 use crate::client::Client;
 use crate::environment::Environment;
+use crate::recipe::{Memory, Recipe};
 
 /// Where every chunk of a dataset lies, in one file or many. Clones share it.
 ///
@@ -24,6 +27,8 @@ pub struct ReferenceSet<'a> {
     pub(super) name: String,
     pub(super) plan: String,
     pub(super) basis: Basis,
+    pub(super) memory: Option<Arc<Memory>>,
+    pub(super) report: Arc<InputReport>,
 }
 
 impl<'a> ReferenceSet<'a> {
@@ -36,6 +41,8 @@ impl<'a> ReferenceSet<'a> {
             name,
             plan: String::new(),
             basis: Basis::default(),
+            memory: None,
+            report: Arc::default(),
         }
     }
 
@@ -46,7 +53,7 @@ impl<'a> ReferenceSet<'a> {
 
     /// The same set, whose files are read through `client`.
     pub fn through<'c>(&self, client: &Client<'c>) -> ReferenceSet<'c> {
-        let Self { dataset, version, name, plan, basis, .. } = self.clone();
+        let Self { dataset, version, name, plan, basis, memory, report, .. } = self.clone();
         ReferenceSet {
             environment: Arc::clone(&client.environment),
             dataset,
@@ -54,6 +61,8 @@ impl<'a> ReferenceSet<'a> {
             name,
             plan,
             basis,
+            memory,
+            report,
         }
     }
 
@@ -97,5 +106,32 @@ impl<'a> ReferenceSet<'a> {
             dataset.to_mut().settle(job).await?;
         }
         Ok(dataset)
+    }
+
+    /// How it was made, if it was combined from locations and remembers that.
+    pub fn recipe(&self) -> Option<&Recipe> {
+        self.memory.as_ref().map(|memory| &memory.recipe)
+    }
+
+    /// What became of each input. Empty unless it was just combined.
+    pub fn report(&self) -> &InputReport {
+        &self.report
+    }
+
+    pub(super) fn of_join(
+        environment: &Arc<Environment<'a>>,
+        name: String,
+        combined: Combined,
+        report: InputReport,
+    ) -> Self {
+        Self {
+            plan: combined.plan,
+            report: report.into(),
+            ..Self::new(environment, name, combined.dataset)
+        }
+    }
+
+    pub(super) fn without_ledger(self) -> Self {
+        Self { memory: self.recipe().map(|it| Memory::new(it.clone(), None).into()), ..self }
     }
 }

@@ -1,9 +1,9 @@
-//! What happens to inputs once they are loaded: edits, the join, and selections.
+//! What happens to inputs once they are loaded, and before they are joined.
 
-use hdfref_combine::{Combined, Input};
+use hdfref_combine::Input;
 use hdfref_io::Job;
 
-use super::inputs::gather;
+use super::inputs::{Share, gather};
 use crate::environment::Environment;
 use crate::{CombineOptions, IndexOptions, Result};
 
@@ -21,22 +21,19 @@ pub(super) async fn shape_each(
     Ok(())
 }
 
-/// Edits `inputs`, joins them to each other and to a set that is `held` already, and selects.
-pub(super) async fn join(
+/// Edits `inputs` that will be joined, and finds the labels that were left out of them.
+pub(super) async fn prepare(
     environment: &Environment<'_>,
     job: Job<'_>,
-    held: Option<Input>,
-    mut inputs: Vec<Input>,
+    inputs: &mut [Input],
     (index, options): (&IndexOptions, &CombineOptions),
-) -> Result<Combined> {
-    let options = options.checked()?;
-    // An edit may have matched only in the files that are held.
-    index.edits().apply(&mut inputs, held.is_none())?;
-    if let Some(whole) = index.of_whole_files() {
-        look_outside(environment, job, &mut inputs, &whole, options).await?;
+    share: Share,
+) -> Result<()> {
+    index.edits().apply(inputs, share == Share::All)?;
+    match index.of_whole_files() {
+        Some(whole) => look_outside(environment, job, inputs, &whole, options.checked()?).await,
+        None => Ok(()),
     }
-    hdfref_combine::arrange(environment.for_sets(job), held, inputs, options, index.selections())
-        .await
 }
 
 /// Indexes all of the files whose labels lie in what was left out of them.
@@ -54,7 +51,8 @@ async fn look_outside(
     lacking.retain(|input| is_one_file(input) && options.needs_more_of(input));
     for batch in lacking.chunks_mut(BATCH) {
         let locations = Vec::from_iter(batch.iter().map(|input| input.name.clone()));
-        let files = gather(environment, job, &locations, whole).await?.inputs;
+        let files =
+            gather(environment, job, &locations, whole, Share::All).await?.complete()?.inputs;
         for (input, file) in batch.iter_mut().zip(files) {
             input.outside = Some(Box::new(options.sources_of_labels(file.dataset)));
         }

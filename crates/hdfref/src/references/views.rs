@@ -43,8 +43,12 @@ impl<'a> ReferenceSet<'a> {
     /// If it has no root group, which only a damaged set lacks.
     pub fn open(&self) -> Result<File<'a>> {
         let (name, dataset) = (self.name.clone(), Arc::clone(&self.dataset));
-        let tree =
-            SetTree { name, dataset, checking: |environment, job| environment.for_sets(job) };
+        let tree = SetTree {
+            name,
+            dataset,
+            recipe: self.recipe().cloned(),
+            checking: |environment, job| environment.for_sets(job),
+        };
         File::of_set(&self.client(), tree)
     }
 

@@ -3,6 +3,8 @@
 //! A snapshot is a signature, a version byte, and that version's structs in postcard's wire format.
 //! Those structs are frozen once they are released, and none of them is the live model's.
 
+pub(crate) mod sketch;
+mod stored_sketch;
 mod tree;
 mod v1;
 mod v2;
@@ -11,6 +13,7 @@ mod values;
 use hdfref_io::Job;
 use hdfref_model::{Dataset, Sharing};
 
+pub(crate) use self::stored_sketch::StoredSketch;
 use crate::fingerprint;
 use crate::{Error, ErrorKind, Result};
 

@@ -19,7 +19,7 @@ pub(super) struct Group<P> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Array<P> {
+pub(super) struct Array<P> {
     name: String,
     dimensions: Vec<String>,
     shape: Vec<u64>,
@@ -46,15 +46,6 @@ fn restore(attributes: Attributes) -> Result<model::Attributes> {
 impl<P> Group<P> {
     /// `group`, whose arrays take their pieces from `pieces` in order.
     pub(super) fn of(group: &model::Group, pieces: &mut impl Iterator<Item = P>) -> Self {
-        let array = |array: &model::Array| Array {
-            name: array.name.clone(),
-            dimensions: array.dimensions.clone(),
-            shape: array.shape.clone(),
-            dtype: (&array.dtype).into(),
-            type_name: array.type_name.clone(),
-            attributes: store(&array.attributes),
-            pieces: pieces.take(array.pieces.len()).collect(),
-        };
         Self {
             path: group.path.clone(),
             attributes: store(&group.attributes),
@@ -63,7 +54,7 @@ impl<P> Group<P> {
                 .iter()
                 .map(|it| (it.name.clone(), it.length, it.unlimited))
                 .collect(),
-            arrays: group.arrays.iter().map(array).collect(),
+            arrays: group.arrays.iter().map(|array| Array::of(array, pieces)).collect(),
         }
     }
 
@@ -71,28 +62,50 @@ impl<P> Group<P> {
         self,
         piece: &mut impl FnMut(P) -> Result<model::Piece>,
     ) -> Result<model::Group> {
-        let array = |array: Array<P>| {
-            Ok(model::Array {
-                name: array.name,
-                dimensions: array.dimensions,
-                shape: array.shape,
-                dtype: array.dtype.restore()?,
-                type_name: array.type_name,
-                attributes: restore(array.attributes)?,
-                pieces: array.pieces.into_iter().map(&mut *piece).collect::<Result<_>>()?,
-            })
-        };
         let dimension = |(name, length, unlimited)| model::Dimension { name, length, unlimited };
         Ok(model::Group {
             path: self.path,
             attributes: restore(self.attributes)?,
             dimensions: self.dimensions.into_iter().map(dimension).collect(),
-            arrays: self.arrays.into_iter().map(array).collect::<Result<_>>()?,
+            arrays: self
+                .arrays
+                .into_iter()
+                .map(|array| array.restore(&mut *piece))
+                .collect::<Result<_>>()?,
         })
     }
 }
 
-/// Only pickles hold any, so their ways out are in Python's words.
+impl<P> Array<P> {
+    pub(super) fn of(array: &model::Array, pieces: &mut impl Iterator<Item = P>) -> Self {
+        Self {
+            name: array.name.clone(),
+            dimensions: array.dimensions.clone(),
+            shape: array.shape.clone(),
+            dtype: (&array.dtype).into(),
+            type_name: array.type_name.clone(),
+            attributes: store(&array.attributes),
+            pieces: pieces.take(array.pieces.len()).collect(),
+        }
+    }
+
+    pub(super) fn restore(
+        self,
+        piece: impl FnMut(P) -> Result<model::Piece>,
+    ) -> Result<model::Array> {
+        Ok(model::Array {
+            name: self.name,
+            dimensions: self.dimensions,
+            shape: self.shape,
+            dtype: self.dtype.restore()?,
+            type_name: self.type_name,
+            attributes: restore(self.attributes)?,
+            pieces: self.pieces.into_iter().map(piece).collect::<Result<_>>()?,
+        })
+    }
+}
+
+/// Mostly pickles hold these, so their ways out are in Python's words.
 impl From<&model::Skipped> for Skipped {
     fn from(skipped: &model::Skipped) -> Self {
         Self(skipped.file.clone(), skipped.path.clone(), skipped.reason.spelled(Spelling::Python))

@@ -24,7 +24,7 @@ pub(super) struct Snapshot {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Source {
+pub(super) struct Source {
     location: String,
     size: Option<u64>,
     modified: Option<i64>,
@@ -56,7 +56,7 @@ struct Piece {
 /// Chunks in one place. Each is its index and its offset, both less what follows on the chunk
 /// before, then its length and its filter mask.
 #[derive(Serialize, Deserialize)]
-struct Run(Place, Vec<(i64, i64, u64, u32)>);
+pub(super) struct Run(Place, Vec<(i64, i64, u64, u32)>);
 
 #[derive(Serialize, Deserialize)]
 enum Place {
@@ -65,7 +65,7 @@ enum Place {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Encoding {
+pub(super) struct Encoding {
     dtype: DataType,
     elements: Elements,
     chunk_shape: Vec<u64>,
@@ -95,10 +95,10 @@ struct Recode {
 }
 
 /// Shared values in the order that they were met. It holds them, so that no address is used twice.
-struct Listed<T>(Vec<Arc<T>>, HashMap<usize, usize>);
+pub(super) struct Listed<T>(pub(super) Vec<Arc<T>>, HashMap<usize, usize>);
 
 impl<T> Listed<T> {
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self(Vec::new(), HashMap::new())
     }
 
@@ -178,7 +178,7 @@ impl Snapshot {
 }
 
 impl Source {
-    fn of(source: &model::Source) -> Self {
+    pub(super) fn of(source: &model::Source) -> Self {
         let fingerprint = source.fingerprint().cloned().map(|fingerprint| match fingerprint {
             Fingerprint::Content(digest) => StoredFingerprint::Content(digest),
             Fingerprint::Structure(digest, scope) => {
@@ -194,7 +194,7 @@ impl Source {
         Self { location, size, modified, etag, original, fingerprint }
     }
 
-    fn restore(self) -> model::Source {
+    pub(super) fn restore(self) -> model::Source {
         let Self { location, size, modified, etag, original, fingerprint } = self;
         let original = original.map(|(place, modified, etag)| Original { place, modified, etag });
         let source =
@@ -217,7 +217,11 @@ impl Source {
 }
 
 impl Run {
-    fn extend(runs: &mut Vec<Self>, page: &model::Page, sources: &mut Listed<model::Source>) {
+    pub(super) fn extend(
+        runs: &mut Vec<Self>,
+        page: &model::Page,
+        sources: &mut Listed<model::Source>,
+    ) {
         let (mut last, mut next) = (None::<&model::Place>, (0, 0));
         for model::Chunk { index, place, offset, length, mask } in page.iter() {
             if !last.replace(place).is_some_and(|last| last.is(place)) {
@@ -236,7 +240,7 @@ impl Run {
         }
     }
 
-    fn restore(
+    pub(super) fn restore(
         self,
         sources: &[Arc<model::Source>],
         chunks: &mut model::ManifestBuilder<'_>,
@@ -256,7 +260,10 @@ impl Run {
 }
 
 impl Encoding {
-    fn of(encoding: &model::Encoding, sources: &mut Listed<model::Source>) -> Result<Self> {
+    pub(super) fn of(
+        encoding: &model::Encoding,
+        sources: &mut Listed<model::Source>,
+    ) -> Result<Self> {
         let elements = match &encoding.elements {
             model::Elements::Plain => Elements::Plain,
             model::Elements::VlenUtf8 => Elements::VlenUtf8,
@@ -283,7 +290,7 @@ impl Encoding {
         })
     }
 
-    fn restore(self, sources: &[Arc<model::Source>]) -> Result<model::Encoding> {
+    pub(super) fn restore(self, sources: &[Arc<model::Source>]) -> Result<model::Encoding> {
         let dtype = self.dtype.restore()?;
         let elements = match self.elements {
             Elements::Plain => model::Elements::Plain,

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use hdfref::{Filter, Spelling};
+use hdfref::{Filter, Provenance, Spelling};
 use serde_json::{Value, json};
 
 use super::facts::{Facts, layout_name};
 use crate::commands::stdout;
 
-pub(super) fn write(all: &[Facts<'_>]) -> io::Result<()> {
+pub(super) fn write(all: &[Facts<'_>], made_of: Option<&Provenance>) -> io::Result<()> {
     let mut out = stdout();
     out.write_all(b"{\"objects\": [")?;
     for (index, facts) in all.iter().enumerate() {
@@ -31,7 +31,11 @@ pub(super) fn write(all: &[Facts<'_>]) -> io::Result<()> {
         }
         out.write_all(b"}}")?;
     }
-    out.write_all(b"\n]}\n")?;
+    out.write_all(b"\n]")?;
+    if let Some(made_of) = made_of {
+        write!(out, ",\n\"set\": {}", json!(made_of))?;
+    }
+    out.write_all(b"}\n")?;
     out.flush()
 }
 

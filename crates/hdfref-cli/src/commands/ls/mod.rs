@@ -2,6 +2,7 @@
 
 mod facts;
 mod json;
+mod provenance;
 mod tree;
 
 use hdfref::{Error, ErrorKind, File, Spelling};
@@ -16,10 +17,13 @@ pub(super) fn run(file: &File<'_>, listing: &Listing, terminal: &Terminal) -> Ou
         file.root().get(listing.path.as_ref().map_or(&b"/"[..], |it| it.as_encoded_bytes()))?;
     let entries = listing.depth.map_or_else(|| start.walk(), |depth| start.walk_to_depth(depth))?;
     let all = Facts::of_all(file, &entries, !listing.json)?;
+    let made_of = if listing.path.is_none() { file.provenance()? } else { None };
     terminal.finish();
-    match listing.json {
-        true => json::write(&all)?,
-        false => tree::write(file, &all, !listing.no_attributes)?,
+    if listing.json {
+        json::write(&all, made_of.as_ref())?;
+    } else {
+        tree::write(file, &all, !listing.no_attributes)?;
+        made_of.iter().try_for_each(provenance::write)?;
     }
 
     // What could be listed is listed, but a listing with damage in it does not count as a success.

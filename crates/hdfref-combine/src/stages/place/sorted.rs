@@ -22,6 +22,8 @@ use crate::words::{and_more, counted};
 
 /// Pieces that cutting inputs apart may add, over all variables.
 const MOST_CUTS: usize = 2_000_000;
+/// Gaps that a note names.
+const MOST_GAPS: usize = 10;
 
 /// One input's labels. A step without one is left out.
 struct Labels {
@@ -216,31 +218,19 @@ fn merge(labels: &[Labels], lanes: &PerInput<InputId>, tolerance: Tolerance) -> 
     placement
 }
 
-/// Tells of steps that are missing from an axis whose others are evenly spaced, as months are too.
 fn note_gaps(cx: &Context<'_>, axis: &Axis, placement: &Placement) {
-    let numbers: Vec<f64> =
-        placement.labels.iter().filter_map(Key::number).map(Scalar::as_f64).collect();
-    let steps: Vec<f64> = numbers.array_windows().map(|[a, b]| (b - a).abs()).collect();
-    let mut sorted = steps.clone();
-    sorted.sort_by(f64::total_cmp);
-    let Some(usual) = sorted.get(steps.len().saturating_sub(1) / 2).filter(|usual| **usual > 0.0)
-    else {
-        return;
+    let gaps = crate::extent::gaps(&placement.labels);
+    let between = |at: &usize| {
+        let [before, after] = [0, 1].map(|step| placement.show((*at as u64).saturating_add(step)));
+        format!("between {before} and {after}")
     };
-    let even = steps.iter().filter(|step| (*step / usual - 1.0).abs() < 0.11).count();
-    let gaps: Vec<u64> =
-        (0..).zip(&steps).filter(|(_, step)| **step > usual * 1.5).map(|(at, _)| at).collect();
-    if let Some(first) = gaps.first().filter(|_| {
-        even >= 2
-            && even as f64 >= 0.9 * steps.len().abs_diff(gaps.len()) as f64
-            && even > gaps.len()
-    }) {
+    if !gaps.is_empty() {
+        let named = Vec::from_iter(gaps.iter().take(MOST_GAPS).map(between)).join("; ");
+        let more = and_more(gaps.len(), MOST_GAPS, "gap");
         cx.note(format!(
-            "{}: its even steps have {}, the first between {} and {}",
+            "{}: its even steps have {}: {named}{more}",
             axis.name,
-            counted(gaps.len(), "gap"),
-            placement.show(*first),
-            placement.show(first.saturating_add(1)),
+            counted(gaps.len(), "gap")
         ));
     }
 }
