@@ -3,7 +3,7 @@
 use hdfref_core::{Result, Supply};
 use hdfref_io::Job;
 use hdfref_model::{Dataset as Model, Span, read_region};
-use hdfref_read::{Dataset, File, IndexOptions, LinkKind, OpenOptions, dimension_names};
+use hdfref_read::{Dataset, IndexOptions, LinkKind, OpenFile, OpenOptions, dimension_names};
 
 use crate::digest::Digest;
 use crate::store::{Files, job, with_file};
@@ -56,7 +56,7 @@ pub(crate) async fn model(job: Job<'_>, location: &str) -> Result<Model> {
 
 pub(crate) async fn digest(job: Job<'_>) -> Option<u64> {
     let mut digest = Digest::default();
-    let root = digest.outcome(File::open(job, LOCATION, OpenOptions::default()).await)?.root();
+    let root = digest.outcome(OpenFile::open(job, LOCATION, OpenOptions::default()).await)?.root();
     let entries = digest.outcome(root.walk(job, true).await)?;
     for (number, entry) in entries.into_iter().enumerate() {
         digest.add((&entry.path, dimension_names(&entry.path, 2, &entry.attributes)));

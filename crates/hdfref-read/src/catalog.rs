@@ -11,11 +11,11 @@ use hdfref_io::Job;
 use hdfref_model::{Array, Dataset, Encoding, Group, Piece, Skipped, Source, Span};
 
 use crate::path::{join, split};
-use crate::storage_kind::Layout;
+use crate::storage_kind::StorageKind;
 
 /// Finds the chunks of an array, which takes reading more of its file.
 pub(crate) trait Finder: Debug + Send + Sync {
-    fn layout(&self) -> Layout;
+    fn layout(&self) -> StorageKind;
 
     /// The pieces that take the place of `outline`, with at least the chunks that `selection` touches.
     fn pieces<'a>(
@@ -125,17 +125,17 @@ impl Catalog {
         Some((&**finder, outline))
     }
 
-    pub(crate) fn layout(&self, array: &Array) -> Layout {
+    pub(crate) fn layout(&self, array: &Array) -> StorageKind {
         match (self.finder(array), array.pieces.first()) {
             (Some((finder, _)), _) => finder.layout(),
-            (_, Some(piece)) if piece.values.is_some() => Layout::Compact,
+            (_, Some(piece)) if piece.values.is_some() => StorageKind::Compact,
             (_, Some(piece))
                 if piece.encoding.chunk_shape != array.shape
                     || !piece.encoding.filters.is_empty() =>
             {
-                Layout::Chunked(piece.encoding.chunk_shape.clone(), None)
+                StorageKind::Chunked(piece.encoding.chunk_shape.clone(), None)
             }
-            _ => Layout::Contiguous,
+            _ => StorageKind::Contiguous,
         }
     }
 

@@ -9,14 +9,14 @@ use hdfref_parse::internal::{self as parse, ChunkListing, Stride};
 
 use crate::columns::Edges;
 use crate::dataset::{Backing, Dataset};
-use crate::storage_kind::Layout;
+use crate::storage_kind::StorageKind;
 
 /// About the most chunks in a batch. So few are still in the processor's cache when they are used.
 const BATCH: u64 = 1 << 11;
 
 /// One stored chunk. Contiguous data counts as one, and so does each NetCDF-3 record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Chunk<'b> {
+pub struct StoredChunk<'b> {
     /// The coordinates of its first element.
     pub origin: &'b [u64],
     /// Its first byte, counted from the start of the file.
@@ -49,21 +49,21 @@ impl ChunkBatch {
     }
 
     /// The chunk that is number `entry` in it.
-    pub fn get(&self, entry: usize) -> Option<Chunk<'_>> {
+    pub fn get(&self, entry: usize) -> Option<StoredChunk<'_>> {
         let (offset, length, filter_mask, skipped_filters) = *self.places.get(entry)?;
         let origin = self.origins.get(entry.checked_mul(self.rank)?..)?.get(..self.rank)?;
-        Some(Chunk { origin, offset, length, filter_mask, skipped_filters })
+        Some(StoredChunk { origin, offset, length, filter_mask, skipped_filters })
     }
 
     /// Adds `chunk`, which has as many axes as the others.
-    pub fn push(&mut self, chunk: Chunk<'_>) {
+    pub fn push(&mut self, chunk: StoredChunk<'_>) {
         self.rank = chunk.origin.len();
         self.origins.extend_from_slice(chunk.origin);
         self.places.push((chunk.offset, chunk.length, chunk.filter_mask, chunk.skipped_filters));
     }
 
     /// Each chunk.
-    pub fn iter(&self) -> impl Iterator<Item = Chunk<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = StoredChunk<'_>> {
         (0..self.len()).filter_map(|entry| self.get(entry))
     }
 }
@@ -176,7 +176,7 @@ impl Dataset {
                         .await
                         .map(|()| total)
                 }
-                (_, Backing::Hdf5(_, stored)) if *self.layout() == Layout::Compact => {
+                (_, Backing::Hdf5(_, stored)) if *self.layout() == StorageKind::Compact => {
                     stored.header.size()
                 }
                 (Listing::Known(all), _) => {
@@ -226,7 +226,7 @@ impl Dataset {
         };
         match self.backing() {
             Backing::Hdf5(file, stored) => match (self.layout(), &stored.header.layout) {
-                (Layout::Chunked(..), _) => {
+                (StorageKind::Chunked(..), _) => {
                     let access = file.access(job).await?;
                     let listing =
                         ChunkListing::new(&access.context().await?.reader, &stored.header, point)
@@ -234,7 +234,7 @@ impl Dataset {
                     Ok(Listing::Indexed(Box::new(listing)))
                 }
                 (
-                    Layout::Contiguous,
+                    StorageKind::Contiguous,
                     parse::DataLayout::Contiguous { address: Some(address), .. },
                 ) => Ok(whole(address.0, stored.header.size()?)),
                 _ => Ok(whole(0, 0)),

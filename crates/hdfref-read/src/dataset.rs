@@ -15,7 +15,7 @@ use crate::holes::Holes;
 use crate::nuance::Nuance;
 use crate::path::{split, upwards};
 use crate::storage::Stored;
-use crate::storage_kind::Layout;
+use crate::storage_kind::StorageKind;
 use crate::virtual_dataset::Nesting;
 use crate::{classic, text};
 
@@ -29,7 +29,7 @@ struct Described {
     shape: Option<Vec<u64>>,
     max_shape: Vec<Option<u64>>,
     dtype: Result<DataType>,
-    layout: Layout,
+    layout: StorageKind,
     filters: Vec<Filter>,
     backing: Backing,
 }
@@ -51,15 +51,15 @@ impl Dataset {
         let stored = Stored::read(context, header, &Nesting::outermost(Holes::Fill)).await?;
         let dataset = &stored.header;
         let layout = match &dataset.layout {
-            _ if !dataset.external.is_empty() => Layout::External(
+            _ if !dataset.external.is_empty() => StorageKind::External(
                 dataset.external.iter().map(|segment| text(&segment.file)).collect(),
             ),
-            parse::DataLayout::Compact(_) => Layout::Compact,
-            parse::DataLayout::Contiguous { .. } => Layout::Contiguous,
+            parse::DataLayout::Compact(_) => StorageKind::Compact,
+            parse::DataLayout::Contiguous { .. } => StorageKind::Contiguous,
             parse::DataLayout::Chunked(chunks) => {
-                Layout::Chunked(chunks.shape.clone(), Some(chunks.index))
+                StorageKind::Chunked(chunks.shape.clone(), Some(chunks.index))
             }
-            parse::DataLayout::Virtual(_) => Layout::Virtual,
+            parse::DataLayout::Virtual(_) => StorageKind::Virtual,
         };
         Ok(Self(Arc::new(Described {
             path,
@@ -83,9 +83,9 @@ impl Dataset {
                 .collect(),
             dtype: Ok(classic::dtype(variable.kind)),
             layout: if file.is_interleaved(variable) {
-                Layout::Records
+                StorageKind::Records
             } else {
-                Layout::Contiguous
+                StorageKind::Contiguous
             },
             filters: Vec::new(),
             backing: Backing::Classic(file.clone(), number),
@@ -194,7 +194,7 @@ impl Dataset {
     }
 
     /// How its elements are stored.
-    pub fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &StorageKind {
         &self.0.layout
     }
 

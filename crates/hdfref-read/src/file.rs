@@ -13,7 +13,7 @@ use crate::named::OpenOptions;
 
 /// A file whose header has been read and whose length has been checked.
 #[derive(Clone, Debug)]
-pub enum File {
+pub enum OpenFile {
     /// HDF5 or NetCDF-4.
     #[doc(hidden)]
     Hdf5(Hdf5),
@@ -40,7 +40,7 @@ pub struct Classic {
     pub(crate) header: Arc<netcdf3::Header>,
 }
 
-impl File {
+impl OpenFile {
     /// Opens the file at `location`, which the job's store must know.
     pub async fn open(job: Job<'_>, location: &str, options: OpenOptions) -> Result<Self> {
         Self::read(job, &*job.open(location).await?, location, options).await
@@ -121,8 +121,8 @@ impl Hdf5 {
     /// Opens an HDF5 file that this one names.
     pub(crate) async fn open_linked(&self, job: Job<'_>, name: &[u8]) -> Result<Self> {
         let (location, opened) = self.options.open_named(job, self.location(), name).await?;
-        match File::read(job, &*opened, &location, self.options).await? {
-            File::Hdf5(file) => Ok(file),
+        match OpenFile::read(job, &*opened, &location, self.options).await? {
+            OpenFile::Hdf5(file) => Ok(file),
             _ => Err(Error::unsupported("a linked file is not HDF5").in_file(&location)),
         }
     }

@@ -1,6 +1,6 @@
 //! An open file of any format and its virtual dataset. Internal to hdfref, with no stable API.
 //!
-//! [`File`] gives [`Object`]s, and a [`Dataset`] gives the model's array, which the model reads.
+//! [`OpenFile`] gives [`Object`]s, and a [`Dataset`] gives the model's array, which the model reads.
 //! These handles borrow nothing and hold no file open: each call takes a job. [`index`] describes a
 //! whole file under NetCDF's conventions.
 
@@ -34,10 +34,10 @@ mod storage_kind;
 mod virtual_dataset;
 
 pub use attribute::{Attribute, Wanted, dimension_names};
-pub use chunks::{Chunk, ChunkBatch, ChunkStream};
+pub use chunks::{ChunkBatch, ChunkStream, StoredChunk};
 pub use conversion::{Hdf5Converter, StoredConversion};
 pub use dataset::Dataset;
-pub use file::File;
+pub use file::OpenFile;
 pub use hdfref_parse::internal::{IndexKind, has_hdf5_signature, is_netcdf3, unknown_format};
 pub use holes::Holes;
 pub use index::{Choice, IndexOptions, index, narrow, rooted_at};
@@ -46,7 +46,7 @@ pub use nuance::Nuance;
 pub use object::{Entry, Kind, Link, LinkKind, Object, normal_path};
 pub use path::text;
 pub use signs::{is_dmrpp, is_hdf4};
-pub use storage_kind::Layout;
+pub use storage_kind::StorageKind;
 
 /// Objects that are worked on at once. Over a network, they share each round trip.
 const WINDOW: usize = 2048;

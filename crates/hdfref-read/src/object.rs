@@ -12,7 +12,7 @@ use crate::attribute::{self, Attribute, Wanted};
 use crate::catalog::Catalog;
 use crate::conversion::Conversion;
 use crate::dataset::Dataset;
-use crate::file::{Classic, Context, File, is_local};
+use crate::file::{Classic, Context, OpenFile, is_local};
 use crate::path::is_within;
 use crate::resolve::{Node, no_such_object, resolve};
 use crate::{WINDOW, classic, text};
@@ -98,7 +98,7 @@ impl From<Target> for LinkKind {
     }
 }
 
-impl File {
+impl OpenFile {
     /// The root group.
     pub fn root(&self) -> Object {
         let place = match self {
@@ -191,7 +191,7 @@ impl Object {
     fn find_classic(file: &Classic, path: &[u8]) -> Result<Self> {
         let name = path.strip_prefix(b"/").unwrap_or(path);
         if name.is_empty() {
-            return Ok(File::Classic(file.clone()).root());
+            return Ok(OpenFile::Classic(file.clone()).root());
         }
         let number = file.header.variables.iter().position(|variable| variable.name == name);
         Self::classic(file, number.ok_or_else(|| no_such_object(&text(name)))?)

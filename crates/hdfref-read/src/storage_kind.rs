@@ -4,7 +4,7 @@ use hdfref_parse::internal::IndexKind;
 
 /// How a dataset's elements are stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum StorageKind {
     /// In its header.
     Compact,
     /// In one run of the file.

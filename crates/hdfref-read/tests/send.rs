@@ -1,14 +1,14 @@
 //! Handles and walks can move between threads, which only the compiler can check.
 
 use hdfref_io::Job;
-use hdfref_read::{ChunkStream, Dataset, File, IndexOptions, Object, OpenOptions, index};
+use hdfref_read::{ChunkStream, Dataset, IndexOptions, Object, OpenFile, OpenOptions, index};
 
 fn shareable<T: Send + Sync + 'static>() {}
 fn sendable(_: impl Send) {}
 
 const _: fn(Job<'_>, &Object, &Dataset, &mut ChunkStream) = |job, object, dataset, stream| {
-    shareable::<(File, Object, Dataset, ChunkStream)>();
-    sendable(File::open(job, "", OpenOptions::default()));
+    shareable::<(OpenFile, Object, Dataset, ChunkStream)>();
+    sendable(OpenFile::open(job, "", OpenOptions::default()));
     sendable(index(job, "", &IndexOptions::default()));
     sendable((
         object.get(job, b""),

@@ -9,7 +9,7 @@ use std::task::Poll;
 use hdfref_core::{ErrorKind, Limits, Result, poll_once};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Workers};
 use hdfref_model::{Span, Values, json, read_all, read_region};
-use hdfref_read::{Dataset, Entry, File, IndexOptions, Kind, OpenOptions, index, text};
+use hdfref_read::{Dataset, Entry, IndexOptions, Kind, OpenFile, OpenOptions, index, text};
 use serde_json::{Value, json};
 
 fn folder() -> PathBuf {
@@ -71,13 +71,16 @@ fn as_json(values: &Values) -> Value {
 }
 
 async fn read(job: Job<'_>, name: &str, path: &str, options: OpenOptions) -> Result<Value> {
-    let object =
-        File::open(job, &location(name), options).await?.root().get(job, path.as_bytes()).await?;
+    let object = OpenFile::open(job, &location(name), options)
+        .await?
+        .root()
+        .get(job, path.as_bytes())
+        .await?;
     Ok(as_json(&read_all(job, &object.dataset()?.array(job, None).await?).await?))
 }
 
 async fn check_file(job: Job<'_>, name: &str, wanted: &[Value]) -> Result<()> {
-    let entries = File::open(job, &location(name), OpenOptions::default())
+    let entries = OpenFile::open(job, &location(name), OpenOptions::default())
         .await?
         .root()
         .walk(job, true)
@@ -231,7 +234,7 @@ fn damaged_bytes_never_panic() {
             let mut sources = Sources::new(SourceOptions::default());
             sources.mount_bytes("damaged", bytes);
             let (outcome, _) = run(&sources, &limits, async |job| {
-                File::open(job, "damaged", OpenOptions::default())
+                OpenFile::open(job, "damaged", OpenOptions::default())
                     .await?
                     .root()
                     .walk(job, true)

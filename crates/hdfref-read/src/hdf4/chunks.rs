@@ -13,7 +13,7 @@ use hdfref_parse::internal::hdf4::{
 use crate::catalog::Finder;
 use crate::named::OpenOptions;
 use crate::path::text;
-use crate::storage_kind::Layout;
+use crate::storage_kind::StorageKind;
 
 #[derive(Debug)]
 pub(super) struct Hdf4File {
@@ -50,13 +50,13 @@ pub(super) fn filters(coder: Coder, size: u64, element_size: usize) -> Vec<Filte
 }
 
 impl Finder for Hdf4Chunks {
-    fn layout(&self) -> Layout {
+    fn layout(&self) -> StorageKind {
         match &self.data {
             Element::Chunked(_) | Element::Compressed { .. } => {
-                Layout::Chunked(self.chunk_shape.clone(), None)
+                StorageKind::Chunked(self.chunk_shape.clone(), None)
             }
-            Element::External { file, .. } => Layout::External(vec![text(file)]),
-            Element::Plain(_) | Element::Linked { .. } => Layout::Contiguous,
+            Element::External { file, .. } => StorageKind::External(vec![text(file)]),
+            Element::Plain(_) | Element::Linked { .. } => StorageKind::Contiguous,
         }
     }
 

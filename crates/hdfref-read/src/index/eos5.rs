@@ -10,7 +10,7 @@ use super::dimensions::arrange;
 use super::options::IndexOptions;
 use super::survey::survey;
 use crate::eos::Structure;
-use crate::file::{Context, File, is_local};
+use crate::file::{Context, OpenFile, is_local};
 use crate::path::{join, upwards};
 
 /// Takes only a swath's latitudes and longitudes.
@@ -60,7 +60,8 @@ pub(super) async fn describe_all(
 
 /// The grids and swaths of the file, if `dataset` has any of their groups.
 async fn structures(context: &Context<'_>, dataset: &Dataset) -> Result<Vec<Structure>> {
-    let (job, root, mut text) = (context.job, File::Hdf5(context.file.clone()).root(), Vec::new());
+    let (job, root, mut text) =
+        (context.job, OpenFile::Hdf5(context.file.clone()).root(), Vec::new());
     for part in (0u32..).take_while(|_| dataset.group("/HDFEOS").is_some()) {
         let read = async {
             let found = root

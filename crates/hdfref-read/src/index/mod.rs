@@ -24,7 +24,7 @@ use hdfref_model::Dataset;
 
 pub use self::choice::{Choice, narrow, rooted_at};
 pub use self::options::IndexOptions;
-use crate::file::{File, Hdf5};
+use crate::file::{Hdf5, OpenFile};
 use crate::object::normal_path;
 use crate::path::text;
 
@@ -37,12 +37,12 @@ use crate::path::text;
 pub async fn index(job: Job<'_>, location: &str, options: &IndexOptions<'_>) -> Result<Dataset> {
     let holding = Holding { location, opened: job.open(location).await?, others: job.store };
     let job = Job { store: &holding, ..job };
-    let file = File::read(job, &*holding.opened, location, options.open).await?;
+    let file = OpenFile::read(job, &*holding.opened, location, options.open).await?;
     let root = text(&normal_path(options.group.unwrap_or_default().as_bytes()));
     let mut dataset = match &file {
-        File::Classic(file) => classic::index(job, file, &root, options).await,
-        File::Catalog(file) => Box::pin(catalog::index(job, file, &root, options)).await,
-        File::Hdf5(file) => hdf5(job, file, &root, options).await,
+        OpenFile::Classic(file) => classic::index(job, file, &root, options).await,
+        OpenFile::Catalog(file) => Box::pin(catalog::index(job, file, &root, options)).await,
+        OpenFile::Hdf5(file) => hdf5(job, file, &root, options).await,
     }
     .in_file(location)?;
     #[cfg(feature = "archives")]

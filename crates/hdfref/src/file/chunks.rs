@@ -30,7 +30,7 @@ struct Run {
 
 impl Chunk {
     #[inline]
-    fn get<'c, T: Default>(&'c self, field: impl FnOnce(read::Chunk<'c>) -> T) -> T {
+    fn get<'c, T: Default>(&'c self, field: impl FnOnce(read::StoredChunk<'c>) -> T) -> T {
         self.run.batch.get(self.entry).map(field).unwrap_or_default()
     }
 
@@ -138,7 +138,7 @@ fn runs_in_piece<'c>(
         }
         if let Some(run) = runs.last_mut() {
             let (filter_mask, skipped_filters) = (mask, mask);
-            run.batch.push(read::Chunk {
+            run.batch.push(read::StoredChunk {
                 origin: &origin,
                 offset,
                 length,

@@ -138,12 +138,12 @@ impl Dataset<'_> {
     pub fn layout(&self) -> Layout {
         match &self.storage {
             Storage::File(stored) => match stored.layout() {
-                read::Layout::Compact => Layout::Compact,
-                read::Layout::Contiguous => Layout::Contiguous,
-                read::Layout::Chunked(..) => Layout::Chunked,
-                read::Layout::External(_) => Layout::External,
-                read::Layout::Virtual => Layout::Virtual,
-                read::Layout::Records => Layout::Records,
+                read::StorageKind::Compact => Layout::Compact,
+                read::StorageKind::Contiguous => Layout::Contiguous,
+                read::StorageKind::Chunked(..) => Layout::Chunked,
+                read::StorageKind::External(_) => Layout::External,
+                read::StorageKind::Virtual => Layout::Virtual,
+                read::StorageKind::Records => Layout::Records,
             },
             Storage::Set(array) => match array.encoding() {
                 Some(it) if it.chunk_shape.is_empty() => Layout::Contiguous,
@@ -157,7 +157,7 @@ impl Dataset<'_> {
     pub fn chunk_shape(&self) -> Option<&[u64]> {
         match &self.storage {
             Storage::File(stored) => match stored.layout() {
-                read::Layout::Chunked(shape, _) => Some(shape),
+                read::StorageKind::Chunked(shape, _) => Some(shape),
                 _ => None,
             },
             Storage::Set(array) => {

@@ -29,7 +29,7 @@ impl<'a> File<'a> {
     /// Opens the file of data at `location`.
     pub(crate) async fn of_data(client: &Client<'a>, job: Job<'_>, location: &str) -> Result<Self> {
         let options = read::OpenOptions { allow_outside: client.environment.allow_outside };
-        let node = Node::Stored(read::File::open(job, location, options).await?.root());
+        let node = Node::Stored(read::OpenFile::open(job, location, options).await?.root());
         Ok(Self { root: Group(Object { client: client.clone(), node }) })
     }
 
