@@ -20,6 +20,7 @@ ACCEPTANCE = ROOT.parent / "shared/acceptance"
 
 def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
     import buckets
+    import commits
     import formats
     import growth
     import in_process
@@ -40,6 +41,8 @@ def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
         "dmrpp": partial(formats.dmrpp, folder),
         "tenfold": partial(growth.tenfold, folder),
         "scale": partial(scale.hundred_million_chunks, folder),
+        "icechunk": partial(commits.beside_virtualizarr, folder),
+        "billion": partial(commits.billion_chunks, folder),
     }
 
 

@@ -1,5 +1,7 @@
 """Icechunk repositories through the `icechunk` package, and files to put in them."""
 
+import os
+
 import icechunk
 import netCDF4
 import numpy as np
@@ -58,6 +60,8 @@ def write_days(path, first, count=1, side=24, tiles=2):
         chunks = (1, side // tiles, side // tiles)
         t = file.createVariable("t", "f4", ("time", "y", "x"), zlib=True, chunksizes=chunks)
         t[:] = np.random.default_rng(first).normal(size=(count, side, side))
+    # A commit would wait for the end of the second that a file was written in.
+    os.utime(path, (0, 1e9 + first))
     return path
 
 

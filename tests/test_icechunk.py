@@ -208,6 +208,14 @@ def test_a_changed_source_is_refused_by_icechunk_too(hdfref, days, out):
         stock(out)
 
 
+def test_so_is_one_that_changes_right_after_it_was_written(hdfref, days, out):
+    days[0].touch()
+    hdfref("index", days[0], "-o", out)
+    days[0].touch()
+    with pytest.raises(icechunk.IcechunkError, match="checksum"):
+        stock(out)
+
+
 def test_attributes_that_json_lacks_stay_strict_and_come_back(hdfref, days, out, tmp_path):
     with netCDF4.Dataset(days[0], "a") as file:
         file["t"].setncatts({"limits": [-np.inf, 1.0], "missing_value": np.float32("nan")})

@@ -69,6 +69,13 @@ def test_from_bucket_to_bucket_by_the_printed_call(hdfref, cloud, days, tmp_path
     xr.testing.assert_identical(xr.load_dataset(tmp_path / "ours.nc"), joined(days))
 
 
+def test_a_repository_in_a_bucket_needs_no_ending(hdfref, cloud, days, tmp_path):
+    hdfref("index", *urls(days[:1]), "-o", tmp_path / "r.icechunk", env=cloud.variables)
+    cloud.server.files.put(str(tmp_path / "r.icechunk"), "open/archive", recursive=True)
+    hdfref("pack", "s3://open/archive", "-o", tmp_path / "ours.nc", env=cloud.variables)
+    xr.testing.assert_identical(xr.load_dataset(tmp_path / "ours.nc"), joined(days[:1]))
+
+
 @pytest.mark.parametrize("scheme", ["s3", "http"])
 def test_a_replaced_object_is_refused_by_its_etag(hdfref, cloud, days, tmp_path, scheme):
     cloud.server.allow_anyone("open", "s3:GetObject")

@@ -14,6 +14,7 @@ pub mod packing;
 pub mod parser;
 pub mod reading;
 pub mod references;
+pub mod repositories;
 mod store;
 mod supply;
 pub mod testdata;
@@ -76,6 +77,7 @@ targets! {
     packing::pack from parser::file_seeds,
     references::json_references from references::json_seeds,
     references::parquet_references from references::parquet_seeds,
+    repositories::icechunk_repository from repositories::seeds,
     combining::combine from combining::combine_seeds,
     combining::cf_time from combining::time_seeds,
 }

@@ -15,7 +15,7 @@ use crate::store::{Files, job, with_file};
 use crate::supply::finish;
 use crate::testdata;
 
-const ORIGIN: Origin<'_> = Origin { location: "/input/set", may_name_local_files: true };
+pub(crate) const ORIGIN: Origin<'_> = Origin { location: "/input/set", may_name_local_files: true };
 const INLINE_JSON: Abilities = Abilities { sidecar: false, ..json::ABILITIES };
 
 /// Reads kerchunk JSON. Every file that it names holds the same text.
@@ -57,7 +57,7 @@ pub(crate) async fn read_json(job: Job<'_>, text: &[u8]) -> Result<Loaded> {
     json::read(job, text, ORIGIN).await
 }
 
-async fn consume(job: Job<'_>, loaded: Result<Loaded>) {
+pub(crate) async fn consume(job: Job<'_>, loaded: Result<Loaded>) {
     if let Some(Loaded { mut dataset, .. }) = Digest::default().outcome(loaded) {
         read_values(job, &dataset).await;
         if dataset.settle(job).await.is_ok() {
@@ -94,7 +94,7 @@ async fn read_back(job: Job<'_>, text: &[u8]) -> Option<Loaded> {
     }
 }
 
-fn options(version: Version, inline_below: u64) -> Options {
+pub(crate) fn options(version: Version, inline_below: u64) -> Options {
     let (zarr, max_copy, skip_unsupported) = (Some(version), 1 << 18, true);
     Options { zarr, inline_below, max_copy, skip_unsupported, ..Options::default() }
 }

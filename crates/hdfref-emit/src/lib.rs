@@ -26,7 +26,7 @@ mod zarr;
 
 pub use columns::Columns;
 pub use load::{Loaded, Origin};
-pub use options::{CommitOptions, Options};
+pub use options::{CommitOptions, Options, Teamwork};
 pub use plan::{Abilities, Plan};
 pub use prefixes::place_digest;
 pub use zarr::Version;

@@ -41,6 +41,18 @@ pub struct CommitOptions {
     pub message: Option<String>,
     /// The group that becomes the dataset's root, unless that is the repository's.
     pub into: Option<String>,
+    /// This process's role, if several write the manifests.
+    pub teamwork: Option<Teamwork>,
+}
+
+/// A role in one commit by several processes. All have the same dataset, options and random `seed`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant explains its fields")]
+pub enum Teamwork {
+    /// Write the share `number` of so `many` of the manifests. It does no harm to do that twice.
+    Share { seed: u64, number: usize, many: usize },
+    /// Commit, given what the `shares` came to. Whatever they lack is written here.
+    Commit { seed: u64, shares: Vec<String> },
 }
 
 impl Default for Options {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use hdfref::{
     AccessOptions, CombineOptions, IndexOptions, Input, Keyring, OpenOptions, PackOptions,
-    ReferenceSet, UpdateOptions, WriteOptions,
+    ReferenceSet, Teamwork, UpdateOptions, WriteOptions,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -166,6 +166,32 @@ impl Context {
     ) -> PyResult<Report> {
         let save = if dry_run { ReferenceSet::dry_run } else { ReferenceSet::save };
         Ok(Report::new(self.on(py, model, |set| save(&set, &path, &write.0))?, &path))
+    }
+
+    /// Writes the share `number` of so `many` of an Icechunk commit's manifests.
+    fn save_share(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        path: PathBuf,
+        write: Json<WriteOptions>,
+        share: (u64, usize, usize),
+    ) -> PyResult<Option<String>> {
+        let (seed, number, many) = share;
+        let write = write.0.teamwork(Teamwork::Share { seed, number, many });
+        Ok(self.on(py, model, |set| set.save(&path, &write))?.share)
+    }
+
+    fn commit_shares(
+        &self,
+        py: Python<'_>,
+        model: &Model,
+        path: PathBuf,
+        write: Json<WriteOptions>,
+        written: (u64, Vec<String>),
+    ) -> PyResult<Report> {
+        let (seed, shares) = written;
+        self.save(py, model, path, Json(write.0.teamwork(Teamwork::Commit { seed, shares })), false)
     }
 
     fn check_pack_output(&self, path: PathBuf) -> PyResult<()> {

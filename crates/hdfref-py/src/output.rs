@@ -17,6 +17,7 @@ pub(crate) struct Report {
     copied_bytes: u64,
     zarr: Option<u8>,
     sidecar: Option<PathBuf>,
+    snapshot: Option<String>,
     skipped: Vec<(String, String)>,
     renamed: Vec<(String, String)>,
     opening_call: String,
@@ -26,9 +27,29 @@ impl Report {
     pub(crate) fn new(summary: Summary, path: &Path) -> Self {
         let opening_call = summary.opening_call(path);
         let Summary {
-            inputs, arrays, chunks, copied_bytes, zarr, sidecar, skipped, renamed, ..
+            inputs,
+            arrays,
+            chunks,
+            copied_bytes,
+            zarr,
+            sidecar,
+            snapshot,
+            skipped,
+            renamed,
+            ..
         } = summary;
-        Self { inputs, arrays, chunks, copied_bytes, zarr, sidecar, skipped, renamed, opening_call }
+        Self {
+            inputs,
+            arrays,
+            chunks,
+            copied_bytes,
+            zarr,
+            sidecar,
+            snapshot,
+            skipped,
+            renamed,
+            opening_call,
+        }
     }
 }
 

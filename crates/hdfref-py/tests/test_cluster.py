@@ -7,6 +7,7 @@ import dask
 import dask.array as da
 import distributed
 import hdfref
+import icechunk
 import numpy as np
 import pytest
 import xarray as xr
@@ -61,6 +62,39 @@ def test_combine_survives_a_worker(client, steps, die_once):
     refs = hdfref.combine(inputs, concat="time", client=client)
     assert die_once.marker.exists()
     assert_identical(refs.open_dataset().load(), whole)
+
+
+def test_workers_write_a_commits_manifests_and_one_may_die(client, steps, die_once, tmp_path):
+    class Deadly(distributed.WorkerPlugin):
+        def transition(self, key, start, finish, **_):
+            if finish == "memory" and key.startswith("_share"):
+                die_once()
+
+    whole, paths = steps
+    refs, out = hdfref.combine(paths, concat="time", client=client), tmp_path / "all.icechunk"
+    client.register_plugin(Deadly(), name="deadly")
+    written, gather = set(), client.gather
+
+    def noting(tasks):
+        shares = gather(tasks)
+        written.update(os.listdir(out / "manifests"))
+        assert not (out / "repo").exists()
+        return shares
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(client, "gather", noting)
+        summary = refs.save(out, message="from a cluster")
+    client.unregister_worker_plugin("deadly")
+    assert die_once.marker.exists()
+    # The client has added only the manifest of the joined coordinate, which is a copy.
+    assert len(set(os.listdir(out / "manifests")) - written) == 1
+
+    access = {f"{paths[0].parent.as_uri()}/": icechunk.credentials.LocalFileSystemAccess}
+    storage = icechunk.local_filesystem_storage(str(out))
+    repo = icechunk.Repository.open(storage, authorize_virtual_chunk_access=access)
+    store = repo.readonly_session(snapshot_id=summary.snapshot).store
+    assert_identical(xr.load_dataset(store, engine="zarr", consolidated=False), whole)
+    assert_identical(xr.load_dataset(out, engine="hdfref", snapshot=summary.snapshot), whole)
 
 
 @pytest.mark.parametrize("options", [{}, {"concat": "time", "keep": "v"}])

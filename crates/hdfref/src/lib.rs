@@ -106,6 +106,7 @@ pub use file::{
     Pick, Provenance, Selection, Slice, Value, Values, VirtualSource,
 };
 pub use hdfref_core::{Error, ErrorKind, Message, Result, Setting, Spelling, format_size};
+pub use hdfref_emit::Teamwork;
 #[cfg(feature = "mmap")]
 pub use hdfref_io::exit_if_a_mapped_file_shrinks;
 #[cfg(feature = "remote")]

@@ -10,11 +10,11 @@ use hdfref_io::sink::Condition;
 use serde_json::Value;
 
 use super::containers::{Named, Settings};
-use super::folder::{Destination, Folder, Head, State};
+use super::folder::{Destination, Folder, Head};
 use super::format::log::{self, Changed, NodeChanges};
 use super::format::repo::{FIRST_MESSAGE, MAIN, Repo};
 use super::format::snapshot::{self, Node, Nodes};
-use super::format::{FIRST_SNAPSHOT, ObjectId};
+use super::format::{FIRST_SNAPSHOT, Id, ObjectId};
 use super::hierarchy::{self, Hierarchy};
 use super::ledger::Ledger;
 use super::names::{self, BACKUPS, LEDGERS, LOGS, REPO, SNAPSHOTS};
@@ -59,12 +59,12 @@ fn now() -> u64 {
 }
 
 impl Commit<'_> {
-    /// Commits on top of the branch, unless another commit has touched the same arrays since `base`,
-    /// which is the snapshot `base_id`. Gives the branch's new tip, and the containers that it needs.
+    /// Commits on top of the branch, unless another commit has touched the same arrays since the
+    /// snapshot `base_id`. Gives the branch's new tip, and the containers that it needs.
     pub(super) fn publish(
         &self,
         job: Job<'_>,
-        (base_id, base): (ObjectId, &State),
+        base_id: ObjectId,
     ) -> Result<(ObjectId, Vec<String>)> {
         let (folder, mut had_branch) = (self.folder, false);
         for race in 0..MOST_RACES {
@@ -89,10 +89,10 @@ impl Commit<'_> {
                 None => None,
             };
             let is_lost = head.is_none() && base_id != FIRST_SNAPSHOT;
-            if is_lost || moved.as_ref().is_some_and(|it| self.hierarchy.is_overtaken(base, it)) {
+            if is_lost || moved.as_ref().is_some_and(|it| self.hierarchy.is_overtaken(it)) {
                 return Err(folder.lost_race());
             }
-            let state = moved.as_ref().unwrap_or(base);
+            let state = moved.as_ref().unwrap_or(self.hierarchy.base);
             let (nodes, records) = self.hierarchy.graft(state).in_file(&folder.location)?;
             let ledger = Ledger { block: self.block.clone(), nodes: records };
             let is_recorded = state.ledger.as_ref().is_some_and(|(_, earlier)| *earlier == ledger);
@@ -201,7 +201,7 @@ fn without(nodes: &Nodes, manifests: &HashSet<&ObjectId>) -> Nodes {
 
 /// Waits for a random while, so that runs which have collided do not do so again.
 fn pause(race: usize) -> Result<()> {
-    let [share] = super::format::Id::random()?.0;
+    let [share] = Id::random()?.0;
     let longest =
         Duration::from_millis(20).saturating_mul(u32::try_from(race.min(25)).unwrap_or(0));
     std::thread::sleep(longest.mul_f32(f32::from(share) / 255.0));

@@ -22,15 +22,17 @@ pub(super) fn foreign_attributes(node: &Node, ours: &[String]) -> Result<Map<Str
 }
 
 /// The document of the node `id`, made of the dataset's own `text` and of `foreign` attributes, and
-/// its record.
+/// its record. Of those that the dataset has `inherited`, it is `foreign` that has the last word.
 pub(super) fn committed(
     id: NodeId,
     text: &[u8],
+    inherited: &Map<String, Value>,
     foreign: Map<String, Value>,
 ) -> Result<(Vec<u8>, NodeRecord)> {
     let (mut exact, mut names) = (parse_python_json(text)?, Vec::new());
     if let Some(attributes) = exact.get_mut(ATTRIBUTES).and_then(Value::as_object_mut) {
-        // A dataset that was loaded from the repository brings the foreign ones along.
+        attributes
+            .retain(|name, it| inherited.get(name) != Some(it) || foreign.get(name) == Some(it));
         let ours = attributes.iter().filter(|(name, value)| foreign.get(*name) != Some(*value));
         names.extend(ours.map(|(name, _)| name.clone()));
         for (name, value) in foreign {

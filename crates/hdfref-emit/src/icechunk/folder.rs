@@ -2,7 +2,7 @@
 
 use hdfref_core::{Error, ErrorKind, Limits, Locate, Result};
 use hdfref_io::Reach;
-use hdfref_io::sink::{Condition, Revision, Sink};
+use hdfref_io::sink::{Condition, FileDraft, Revision, Sink};
 
 use super::format::ObjectId;
 use super::format::repo::{MAIN, Repo};
@@ -69,6 +69,10 @@ impl<'a> Folder<'a> {
         self.sink.read(&names::member(self.name, file))
     }
 
+    pub(super) fn has(&self, file: &str) -> Result<bool> {
+        Ok(self.sink.revision(&names::member(self.name, file))?.is_some())
+    }
+
     /// What `decode` makes of a `file` that has to be there.
     pub(super) fn decode<T>(
         &self,
@@ -80,13 +84,13 @@ impl<'a> Folder<'a> {
     }
 
     /// A draft is named after `repo`, so that it reaches the disk before that one is replaced.
-    pub(super) fn draft(&self) -> Result<Box<dyn hdfref_io::sink::FileDraft + 'a>> {
+    pub(super) fn draft(&self) -> Result<Box<dyn FileDraft + 'a>> {
         self.sink.draft_file(&names::member(self.name, REPO))
     }
 
     pub(super) fn publish(
         &self,
-        draft: Box<dyn hdfref_io::sink::FileDraft + '_>,
+        draft: Box<dyn FileDraft + '_>,
         file: &str,
         condition: &Condition,
     ) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
-use serde_json::Map;
+use serde_json::{Map, Value};
 
 use super::documents::{committed, foreign_attributes};
 use super::folder::State;
@@ -33,16 +33,18 @@ pub(super) struct WrittenArray {
 /// A dataset on its way into one group.
 pub(super) struct Hierarchy<'a> {
     pub(super) group: &'a str,
+    /// The snapshot that it was made against.
+    pub(super) base: &'a State,
     /// By their keys within that group.
     pub(super) members: BTreeMap<String, Member>,
     /// The nodes of other writers that the dataset was made from, and so may replace.
-    pub(super) adopted: HashSet<NodeId>,
+    pub(super) adopted: &'a HashSet<NodeId>,
 }
 
 impl Hierarchy<'_> {
-    /// The nodes of `base` with the members in the place of our earlier ones, and the members' records.
-    pub(super) fn graft(&self, base: &State) -> Result<(Nodes, BTreeMap<String, NodeRecord>)> {
-        let mut nodes = self.without_leftovers(base)?;
+    /// The nodes of `tip` with the members in the place of our earlier ones, and the members' records.
+    pub(super) fn graft(&self, tip: &State) -> Result<(Nodes, BTreeMap<String, NodeRecord>)> {
+        let mut nodes = self.without_leftovers(tip)?;
         for path in names::ancestors(self.group) {
             match nodes.get(path) {
                 Some(node) if node.array.is_some() => return Err(in_the_way(path)),
@@ -57,21 +59,21 @@ impl Hierarchy<'_> {
         let mut records = BTreeMap::new();
         for (key, member) in &self.members {
             let path = names::below(self.group, key);
-            let (node, record) = self.node(base, key, nodes.get(&path), member).in_object(&path)?;
+            let (node, record) = self.node(tip, key, nodes.get(&path), member).in_object(&path)?;
             nodes.insert(path, Arc::new(node));
             records.insert(key.clone(), record);
         }
         Ok((nodes, records))
     }
 
-    /// The nodes of `base`, but for those of ours that the dataset no longer has.
-    fn without_leftovers(&self, base: &State) -> Result<Nodes> {
+    /// The nodes of `tip`, but for those of ours that the dataset no longer has.
+    fn without_leftovers(&self, tip: &State) -> Result<Nodes> {
         let (mut nodes, mut needed) = (Nodes::new(), HashSet::new());
         // Backwards, so that a group comes after all that it holds.
-        for (path, node) in base.nodes.iter().rev() {
+        for (path, node) in tip.nodes.iter().rev() {
             let key = names::within(self.group, path);
             let is_member = |it: &Member| it.array.is_some() == node.array.is_some();
-            let stays = match key.and_then(|key| Some((key, base.record(key, node)?))) {
+            let stays = match key.and_then(|key| Some((key, tip.record(key, node)?))) {
                 None => true,
                 Some((key, _)) if self.members.get(key).is_some_and(is_member) => true,
                 Some((_, record)) => {
@@ -90,12 +92,12 @@ impl Hierarchy<'_> {
 
     fn node(
         &self,
-        base: &State,
+        tip: &State,
         key: &str,
         earlier: Option<&Arc<Node>>,
         member: &Member,
     ) -> Result<(Node, NodeRecord)> {
-        let foreign = match earlier.map(|node| (node, base.record(key, node))) {
+        let foreign = match earlier.map(|node| (node, tip.record(key, node))) {
             None => Map::new(),
             Some((node, _)) if node.array.is_some() != member.array.is_some() => {
                 return Err(in_the_way(&names::below(self.group, key)));
@@ -107,7 +109,8 @@ impl Hierarchy<'_> {
         };
         let id = member.array.as_ref().map(|array| array.id).or(earlier.map(|node| node.id));
         let id = id.map_or_else(NodeId::random, Ok)?;
-        let (document, mut record) = committed(id, &member.document, foreign)?;
+        let (document, mut record) =
+            committed(id, &member.document, &self.inherited(key)?, foreign)?;
         if let Some(WrittenArray { node, split, records, .. }) = &member.array {
             record.split.clone_from(split);
             record
@@ -119,8 +122,16 @@ impl Hierarchy<'_> {
         Ok((Node { id, document, array, extra }, record))
     }
 
-    /// Whether `tip` differs from `base` in anything that a commit of the members stands on.
-    pub(super) fn is_overtaken(&self, base: &State, tip: &State) -> bool {
+    /// The attributes of other writers that the member at `key` may have brought along from the base.
+    fn inherited(&self, key: &str) -> Result<Map<String, Value>> {
+        let node = self.base.nodes.get(&names::below(self.group, key));
+        let recorded = node.and_then(|node| Some((node, self.base.record(key, node)?)));
+        recorded.map_or(Ok(Map::new()), |(node, it)| foreign_attributes(node, &it.attributes))
+    }
+
+    /// Whether `tip` differs from the base in anything that a commit of the members stands on.
+    pub(super) fn is_overtaken(&self, tip: &State) -> bool {
+        let base = self.base;
         let ledger = |state: &State| state.ledger.as_ref().map(|(snapshot, _)| *snapshot);
         let earlier = base.ledger.iter().flat_map(|(_, ledger)| ledger.nodes.keys());
         let array = |state: &'_ State, path: &str| {

@@ -8,10 +8,11 @@ use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_io::Job;
 use hdfref_lower::Overlay;
 use hdfref_model::{Page, PageRef, Piece, Place, grid};
+use twox_hash::XxHash3_64;
 
 use super::folder::{Folder, State};
 use super::format::snapshot::{ArrayNode, Listed, Node};
-use super::format::{Extents, NodeId};
+use super::format::{Extents, Id, NodeId};
 use super::names;
 use super::saved::SavedManifest;
 use crate::plan::Planned;
@@ -59,9 +60,11 @@ pub(super) struct Parcel<'a> {
 
 impl<'a> Layout<'a> {
     /// The layout of `planned` as it goes into `group` of `base`. Its large copies lie in `pack`.
+    /// If it is new there, its id is made from `seed`.
     pub(super) fn new(
         planned: &'a Planned<'a>,
         (base, group): (&'a State, &str),
+        seed: u64,
         pack: Option<&Place>,
     ) -> Result<Self> {
         let (key, counts) = (key(&planned.path()), planned.chunking.grid.counts());
@@ -79,9 +82,10 @@ impl<'a> Layout<'a> {
             let volume = grid::element_count(split).unwrap_or(0);
             split.len() == counts.len() && (1..=MANIFEST_CHUNKS).contains(&volume)
         };
+        let new_id = Id(XxHash3_64::oneshot_with_seed(seed, key.as_bytes()).to_le_bytes());
         let copies = planned.copies.chunks(pack)?;
         Ok(Self {
-            node: earlier.map_or_else(NodeId::random, |node| Ok(node.id))?,
+            node: earlier.map_or(new_id, |node| node.id),
             split: recorded.filter(is_usable).unwrap_or_else(|| split(planned, &counts, &copies)),
             planned,
             key,

@@ -6,7 +6,7 @@ use super::format::ObjectId;
 use crate::zarr::names::escape;
 
 /// The file that describes the rest.
-pub const REPO: &str = "repo";
+pub(super) const REPO: &str = "repo";
 /// The folders beside it.
 pub const FOLDERS: [&str; 6] = [CHUNKS, LEDGERS, LOGS, MANIFESTS, BACKUPS, SNAPSHOTS];
 pub(super) const BACKUPS: &str = "overwritten";

@@ -9,6 +9,7 @@ use hdfref_core::{Error, ErrorKind, Result, Slice};
 use hdfref_io::Job;
 use hdfref_model::{Chunk, Page, PageBuilder, Place, Source, grid};
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
 
 use super::folder::Folder;
 use super::format::envelope::{self, Kind};
@@ -19,13 +20,14 @@ use super::layout::{Layout, MANIFEST_CHUNKS, Parcel, volume};
 use super::ledger::ManifestRecord;
 use super::locations;
 use super::names::{self, MANIFESTS};
+use super::saved::contradiction;
 use crate::options::Options;
 
 /// The inline bytes of one manifest. Its file must stay below 2 GiB.
 const MOST_INLINE_BYTES: usize = 1 << 30;
 
 /// What one box comes to.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Part {
     /// It has none if it holds no chunks.
     pub(super) manifest: Option<(Listed, ManifestRecord)>,
@@ -35,10 +37,12 @@ pub(super) struct Part {
 
 /// What the manifests of all arrays are written with.
 pub(super) struct Writer<'a> {
-    folder: &'a Folder<'a>,
+    pub(super) folder: &'a Folder<'a>,
     options: &'a Options,
     /// The block's files by their locations, each with its number there.
     files: HashMap<&'a str, (usize, &'a Source)>,
+    /// A digest of that numbering.
+    numbering: u64,
     hasher: RandomState,
 }
 
@@ -50,7 +54,8 @@ impl<'a> Writer<'a> {
     ) -> Self {
         let numbered =
             files.iter().enumerate().map(|(at, it)| (it.location.as_str(), (at, &***it)));
-        Self { folder, options, files: numbered.collect(), hasher: RandomState::new() }
+        let numbering = digest(&Vec::from_iter(files.iter().map(|it| &it.location)));
+        Self { folder, options, files: numbered.collect(), numbering, hasher: RandomState::new() }
     }
 
     /// The part that is in the repository already, if that is known without reading anything.
@@ -69,6 +74,13 @@ impl<'a> Writer<'a> {
             && places.iter().filter_map(Place::source).all(is_spelled_alike);
         let record = self.record(*chunks, *bytes, places.iter()).ok().filter(|_| stays)?;
         Some(Part { manifest: Some((saved.listed.clone(), record)), changed: Vec::new() })
+    }
+
+    /// The same in each process that would write the same part for `parcel`, given one dataset.
+    pub(super) fn signature(&self, parcel: &Parcel<'_>) -> u64 {
+        let Parcel { layout, cells, copies, earlier, strays, .. } = parcel;
+        let array = (layout.node, &layout.counts, self.numbering);
+        digest(&(array, cells, copies.len(), earlier, strays.len()))
     }
 
     /// A bound on what writing `parcel` adds to a log.
@@ -220,12 +232,16 @@ impl<'a> Writer<'a> {
             match (names::native(&self.folder.location, location), self.files.get(&**location)) {
                 (Some(id), _) => natives.insert(id),
                 (None, Some((number, _))) => files.insert(*number),
-                (None, None) => return Err(super::saved::contradiction()),
+                (None, None) => return Err(contradiction()),
             };
         }
         let (files, natives) = (Vec::from_iter(files), Vec::from_iter(natives));
         Ok(ManifestRecord { chunks, bytes, files, natives, has_inline })
     }
+}
+
+fn digest(value: &impl Serialize) -> u64 {
+    XxHash3_64::oneshot(&serde_json::to_vec(value).unwrap_or_default())
 }
 
 /// The chunks of a box, by their linear indexes in the array.

@@ -9,29 +9,25 @@ use hdfref_io::sink::{Condition, DraftWriter};
 use hdfref_io::{Job, io_error};
 use hdfref_model::{Place, Source};
 
-use super::commit::{self, Commit, Step};
+use super::commit::{self, Commit};
 use super::containers::{Named, Settings};
 use super::folder::{Destination, Folder, State};
-use super::format::log::{self, Changed, NodeChanges};
 use super::format::repo::{MAIN, Repo};
 use super::format::{FIRST_SNAPSHOT, NodeId, ObjectId};
+use super::freshness;
 use super::hierarchy::{Hierarchy, Member, WrittenArray};
-use super::layout::{Layout, Parcel};
-use super::ledger;
-use super::names::{self, CHUNKS, LOGS};
+use super::layout::Layout;
+use super::names::{self, CHUNKS};
 use super::parts::{Part, Writer};
 use super::saved::SavedManifest;
+use super::steps::{self, Help};
+use crate::options::Teamwork;
 use crate::plan::{Abilities, Plan};
 use crate::zarr::Version;
 
 /// What a repository can hold. Large copies become its own chunks.
 pub const ABILITIES: Abilities =
     Abilities { only_version: Some(Version::V3), rectilinear: true, sidecar: true };
-
-/// Manifests that are made at once, each in about 10 MB of memory.
-const WINDOW: usize = 16;
-/// Snapshots whose manifests are made at once, so that no thread waits for a log.
-const STEPS_AT_ONCE: usize = 2;
 
 /// What a commit came to.
 #[derive(Debug)]
@@ -48,10 +44,14 @@ pub struct Committed {
 
 /// The snapshot that a commit is made against.
 struct Base {
+    branch: String,
+    group: String,
     id: ObjectId,
     state: State,
     /// The nodes of other writers that the dataset was made from.
     adopted: HashSet<NodeId>,
+    /// What the ids of new arrays are made from, which all who write shares must agree on.
+    seed: u64,
 }
 
 impl Plan<'_> {
@@ -66,74 +66,100 @@ impl Plan<'_> {
         destination: Destination<'_>,
     ) -> Result<Committed> {
         let folder = &Folder::new(destination.sink, destination.name, job.limits);
-        let options = &self.options.commit;
-        let group = &names::group_path(options.into.as_deref().unwrap_or_default())?;
-        let branch = checked_branch(options.branch.as_deref().unwrap_or(MAIN))?;
-        let base = self.base(folder, destination.condition, (branch, group))?;
-
-        // What can be refused is refused before anything is written.
-        Settings::of(&Repo::default(), job.limits)?
-            .register(&self.named(folder)?, destination.reach)?;
-        let members = self.members(&self.layouts(&base, group, None)?, Vec::new())?;
-        let hierarchy = Hierarchy { group, members, adopted: base.adopted.clone() };
-        hierarchy.graft(&base.state).in_file(&folder.location)?;
-
+        let (base, options) = (self.base(folder, destination.condition)?, &self.options.commit);
+        let hierarchy = self.unfilled(folder, destination, &base)?;
         let (copied_bytes, pack) = self.copy_into(job, folder).await?;
-        let layouts = self.layouts(&base, group, pack.as_ref())?;
+        let layouts = self.layouts(&base, pack.as_ref())?;
         let (files, block) = self.files_and_block(folder)?;
         let writer = Writer::new(folder, self.options, &files);
-        let (parts, steps) = write_manifests(job, (folder, group), &writer, &layouts).await?;
+        let help = match &options.teamwork {
+            Some(Teamwork::Commit { shares, .. }) => Help::of(shares)?,
+            _ => Help::default(),
+        };
+        let (parts, steps) = steps::write(job, &writer, &layouts, (&base.group, &help)).await?;
+        freshness::outwait(job, self.referenced_files(), self.options).await?;
         let records = parts.iter().filter_map(|(_, part)| part.manifest.as_ref());
         let chunks = records.map(|(_, record)| record.chunks).fold(0, u64::saturating_add);
         let commit = Commit {
             folder,
             destination,
-            branch,
+            branch: &base.branch,
             message: options.message.clone().unwrap_or_else(|| self.usual_message()),
             hierarchy: Hierarchy { members: self.members(&layouts, parts)?, ..hierarchy },
             block,
             files: self.named(folder)?,
             steps,
         };
-        let (snapshot, containers) = commit.publish(job, (base.id, &base.state))?;
+        let (snapshot, containers) = commit.publish(job, base.id)?;
         Ok(Committed { chunks, copied_bytes, snapshot: snapshot.to_string(), containers })
     }
 
-    /// The snapshot that the dataset was made from, or else the branch's tip.
-    fn base(
+    /// Writes one share of the manifests, and commits nothing. Gives what [`Teamwork::Commit`] takes.
+    ///
+    /// # Errors
+    /// As [`write_icechunk`](Self::write_icechunk).
+    pub async fn write_icechunk_share(
+        &self,
+        job: Job<'_>,
+        destination: Destination<'_>,
+        share: (usize, usize),
+    ) -> Result<String> {
+        let folder = &Folder::new(destination.sink, destination.name, job.limits);
+        let base = self.base(folder, destination.condition)?;
+        self.unfilled(folder, destination, &base)?;
+        let writer = Writer::new(folder, self.options, &self.files_and_block(folder)?.0);
+        steps::write_share(job, &writer, &self.layouts(&base, None)?, share).await
+    }
+
+    /// The groups and arrays without any manifest. What can be refused is, before a file is written.
+    fn unfilled<'b>(
         &self,
         folder: &Folder<'_>,
-        condition: &Condition,
-        (branch, group): (&str, &str),
-    ) -> Result<Base> {
+        destination: Destination<'_>,
+        base: &'b Base,
+    ) -> Result<Hierarchy<'b>> {
+        let mut settings = Settings::of(&Repo::default(), folder.limits)?;
+        settings.register(&self.named(folder)?, destination.reach)?;
+        let members = self.members(&self.layouts(base, None)?, Vec::new())?;
+        let Base { group, state, adopted, .. } = base;
+        let hierarchy = Hierarchy { group, base: state, members, adopted };
+        hierarchy.graft(state).in_file(&folder.location).map(|_| hierarchy)
+    }
+
+    /// The snapshot that the dataset was made from, or else the branch's tip.
+    fn base(&self, folder: &Folder<'_>, condition: &Condition) -> Result<Base> {
+        let options = &self.options.commit;
+        let group = names::group_path(options.into.as_deref().unwrap_or_default())?;
+        let branch = checked_branch(options.branch.as_deref().unwrap_or(MAIN))?.to_owned();
+        let seed = match &options.teamwork {
+            Some(Teamwork::Share { seed, .. } | Teamwork::Commit { seed, .. }) => *seed,
+            None => u64::from_le_bytes(NodeId::random()?.0),
+        };
         let head = folder.head()?;
         let Some(head) = head.filter(|_| *condition != Condition::Unchanged(None)) else {
             condition.check(None).map_err(|_| folder.lost_race())?;
-            return Ok(Base {
-                id: FIRST_SNAPSHOT,
-                state: State::default(),
-                adopted: HashSet::new(),
-            });
+            let (state, adopted) = Default::default();
+            return Ok(Base { branch, group, id: FIRST_SNAPSHOT, state, adopted, seed });
         };
         let pages = self.dataset.pieces().flat_map(|piece| piece.chunks.pages());
         let saved = pages.filter_map(|page| Some(&page.saved::<SavedManifest>()?.0.array));
         let saved = Vec::from_iter(saved.filter(|it| it.snapshot.files.set == folder.location));
         let id = match saved.first().map(|array| array.snapshot.id) {
             _ if condition.check(Some(&head.revision)).is_ok() => {
-                commit::tip(&head.repo, branch).in_file(&folder.location)?
+                commit::tip(&head.repo, &branch).in_file(&folder.location)?
             }
             Some(id) if head.repo.snapshots.contains_key(&id) => id,
             _ => return Err(folder.lost_race()),
         };
-        let state = folder.state(&head.repo, id, group)?;
+        let state = folder.state(&head.repo, id, &group)?;
         // Where we have never written, all that the group holds has been loaded.
         let adopted = match (condition, &state.ledger) {
-            (Condition::Unchanged(_), None) if self.was_loaded(&state, group) => {
+            (Condition::Unchanged(_), None) if self.was_loaded(&state, &group) => {
                 state.nodes.values().map(|node| node.id).collect()
             }
             _ => saved.iter().map(|array| array.node).collect(),
         };
-        Ok(Base { id, state, adopted })
+        Ok(Base { branch, group, id, state, adopted, seed })
     }
 
     /// Whether `group` holds an array, and so the dataset is not new to it.
@@ -186,13 +212,8 @@ impl Plan<'_> {
         Ok((copied_bytes, Some(Place::File(Arc::new(source)))))
     }
 
-    fn layouts<'s>(
-        &'s self,
-        base: &'s Base,
-        group: &str,
-        pack: Option<&Place>,
-    ) -> Result<Vec<Layout<'s>>> {
-        let layout = |planned| Layout::new(planned, (&base.state, group), pack);
+    fn layouts<'s>(&'s self, base: &'s Base, pack: Option<&Place>) -> Result<Vec<Layout<'s>>> {
+        let layout = |planned| Layout::new(planned, (&base.state, &base.group), base.seed, pack);
         self.arrays.iter().map(|planned| layout(planned).in_object(&planned.path())).collect()
     }
 
@@ -238,76 +259,4 @@ fn checked_branch(name: &str) -> Result<&str> {
     }
     let cause = message![Setting::named("branch"), ": a branch has a name, and no / in it"];
     Err(Error::invalid(cause))
-}
-
-/// Writes the manifests that change, and the logs of all steps but the first.
-async fn write_manifests<'a>(
-    job: Job<'_>,
-    (folder, group): (&Folder<'_>, &str),
-    writer: &Writer<'_>,
-    layouts: &'a [Layout<'a>],
-) -> Result<(Vec<(NodeId, Part)>, Vec<Step<'a>>)> {
-    let (mut parts, mut batches, mut weight) = (Vec::new(), vec![Vec::new()], 0u64);
-    for layout in layouts {
-        let parcels = layout.parcels(job, folder, |listed| writer.digests(layout, listed)).await;
-        for parcel in parcels.in_object(&layout.planned.path())? {
-            if let Some(part) = writer.kept(&parcel) {
-                parts.push((layout.node, part));
-                continue;
-            }
-            let own = Writer::log_weight(&parcel);
-            weight = weight.saturating_add(own);
-            match batches.last_mut().filter(|it| it.is_empty() || weight <= log::MOST_WEIGHT) {
-                Some(batch) => batch.push(parcel),
-                None => {
-                    batches.push(vec![parcel]);
-                    weight = own;
-                }
-            }
-        }
-    }
-    let count = batches.len();
-    let step = async |(number, batch): (usize, &Vec<Parcel<'a>>)| {
-        let id = if number == count { ledger::snapshot_id(group) } else { ObjectId::random() }?;
-        let (parts, mut step) = write_step(job, writer, id, batch).await?;
-        if number > 1 {
-            let log = log::encode(id, &NodeChanges::default(), &std::mem::take(&mut step.changed))?;
-            folder.put(&names::file(LOGS, id), &log)?;
-        }
-        Ok((parts, step))
-    };
-    let walks = Vec::from_iter((1..).zip(&batches).map(step));
-    let (written, steps): (Vec<_>, _) =
-        job.workers.try_join(STEPS_AT_ONCE, walks).await?.into_iter().unzip();
-    parts.extend(written.into_iter().flatten());
-    Ok((parts, steps))
-}
-
-async fn write_step<'a>(
-    job: Job<'_>,
-    writer: &Writer<'_>,
-    id: ObjectId,
-    batch: &[Parcel<'a>],
-) -> Result<(Vec<(NodeId, Part)>, Step<'a>)> {
-    let write = async |parcel: &Parcel<'a>| {
-        writer.write(job, parcel).await.in_object(&parcel.layout.planned.path())
-    };
-    let written = job.workers.try_join(WINDOW, Vec::from_iter(batch.iter().map(write))).await?;
-    let (mut parts, mut step) =
-        (Vec::new(), Step { id, manifests: Vec::new(), changed: Vec::new() });
-    for (Parcel { layout, .. }, mut part) in batch.iter().zip(written) {
-        let runs = std::mem::take(&mut part.changed);
-        if !runs.is_empty() {
-            step.manifests.extend(part.manifest.as_ref().map(|(listed, _)| listed.id));
-            match step.changed.last_mut().filter(|last| last.node == layout.node) {
-                Some(last) => last.runs.extend(runs),
-                None => {
-                    step.changed.push(Changed { node: layout.node, counts: &layout.counts, runs })
-                }
-            }
-        }
-        parts.push((layout.node, part));
-    }
-    step.changed.iter_mut().for_each(|array| array.runs.sort_unstable_by_key(|run| run.start));
-    Ok((parts, step))
 }

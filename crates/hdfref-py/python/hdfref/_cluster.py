@@ -1,10 +1,13 @@
 """`combine` on a Dask cluster: the workers index, and merge their results in a tree.
 
-No task has an effect or depends on its worker, so the scheduler can repeat those of one that dies.
+They also write the manifests of an Icechunk commit, which nothing names until the client commits.
+No task has another effect or depends on its worker, so the scheduler can repeat those of one that
+dies.
 """
 
 import math
 import os
+import secrets
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -25,6 +28,13 @@ SELECTING = {"keep", "drop"}
 class Branch(NamedTuple):
     sets: list[ReferenceSet]
     notes: list[str]
+
+
+class Held(NamedTuple):
+    """A set, and the options whose secrets its pickle lacks."""
+
+    refs: ReferenceSet
+    options: Mapping[str, Any]
 
 
 def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> ReferenceSet:
@@ -54,7 +64,35 @@ def combine(client: Any, inputs: list[Any], options: Mapping[str, Any]) -> Refer
         _errors.warn(note)
     # The sets come back without secrets, which the options and the URLs give them again.
     urls = [it for it in files if isinstance(it, str) and _native.recordable(it) != it]
-    return join(sets, {**options, "concat": concat, "group": None}, urls)
+    combined = join(sets, {**options, "concat": concat, "group": None}, urls)
+    combined._client = client
+    return combined
+
+
+def commit(client: Any, refs: ReferenceSet, path: str, writing: str) -> dict[str, Any]:
+    """Has the workers write the manifests, and commits. The result is the extension's report."""
+    path = path if "://" in path else os.path.abspath(path)
+    seed, many = secrets.randbits(64), max(1, sum(client.nthreads().values()))
+    # As the result of a task, unlike scattered data, it can be had again after its worker dies.
+    held = client.submit(Held, refs, refs._access.options, pure=False)
+    tasks = [
+        client.submit(_share, held, path, writing, (seed, number, many), pure=False)
+        for number in range(many)
+    ]
+    try:
+        shares = client.gather(tasks)
+    except BaseException:
+        client.cancel(tasks)
+        raise
+    return refs._access.context.commit_shares(refs._model, path, writing, (seed, shares))
+
+
+def _share(held: Held, path: str, writing: str, share: tuple[int, int, int]) -> str:
+    access = Access(held.options)
+    access.inherit([held.refs._access])
+    # The client plans the same commit, and gives the same warnings.
+    with _errors.holding_warnings():
+        return access.context.save_share(held.refs._model, path, writing, share)
 
 
 def _expanded(inputs: list[Any], options: Mapping[str, Any]) -> list[Any]:

@@ -133,12 +133,13 @@ def _index_for_reading(given: Any, options: Mapping[str, Any], top: str) -> Refe
 
 
 def _is_many(given: Any) -> bool:
-    """Whether it is a list, a glob, or a folder that is no Parquet set."""
+    """Whether it is a list, a glob, or a folder that is no Parquet set or Icechunk repository."""
     if not isinstance(given, str | os.PathLike):
         return not _references.is_single(given)
     text = os.path.expanduser(given)
     if os.path.isdir(text):
-        return not os.path.exists(os.path.join(text, ".zmetadata"))
+        marks = (".zmetadata", "repo", "refs/branch.main")
+        return not any(os.path.exists(os.path.join(text, mark)) for mark in marks)
     if os.path.exists(text) or text.startswith(("http://", "https://")):
         return False
     return text.endswith("/") or any(wildcard in text for wildcard in "*?[")

@@ -60,7 +60,9 @@ def _checksums(versions: Versions) -> dict[str, str | datetime]:
     for location, etag, modified in found:
         # A weak tag never meets the condition of a request.
         if etag and not etag.startswith("W/"):
-            checksums[location] = etag
+            # Icechunk takes a pair of quotes off, and web servers insist on the pair that is left.
+            is_web = location.startswith(("http://", "https://"))
+            checksums[location] = f'"{etag}"' if is_web else etag
         elif modified is not None:
             checksums[location] = datetime.fromtimestamp(-(-modified // 10**9), UTC)
     return checksums

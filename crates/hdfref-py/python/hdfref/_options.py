@@ -47,6 +47,9 @@ class ReadOptions(TypedDict, total=False):
 
 class IndexOptions(ReadOptions, total=False):
     group: str | None
+    from_branch: str | None
+    tag: str | None
+    snapshot: str | None
     keep: Names | None
     drop: Names | None
     cache: Path | None
@@ -87,7 +90,13 @@ class WriteOptions(TableOptions, total=False):
     zarr: Literal[2, 3] | None
 
 
-class UpdateOptions(CombineOptions, WriteOptions, total=False):
+class SaveOptions(WriteOptions, total=False):
+    branch: str | None
+    message: str | None
+    into: str | None
+
+
+class UpdateOptions(CombineOptions, SaveOptions, total=False):
     prune: bool
     dry_run: bool
     forget: Names | None
@@ -106,7 +115,7 @@ COMBINE = frozenset(CombineOptions.__annotations__) - ACCESS - INDEX | {"missing
 SHAPING = frozenset(
     {"keep", "drop", "rename", "dims", "set_attr", "drop_attr", "coord", "sel", "isel"}
 )
-WRITE = frozenset(WriteOptions.__annotations__)
+WRITE = frozenset(SaveOptions.__annotations__)
 UPDATE = frozenset({"inputs", "prune", "dry_run", "forget"})
 PACK = frozenset(PackOptions.__annotations__)
 

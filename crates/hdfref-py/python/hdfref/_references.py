@@ -20,6 +20,7 @@ from hdfref._options import (
     IndexOptions,
     PackOptions,
     Path,
+    SaveOptions,
     TableOptions,
     WriteOptions,
 )
@@ -46,6 +47,8 @@ class Summary:
     """The Zarr version of a reference set."""
     sidecar: os.PathLike[str] | None
     """The file beside a reference set that holds its large copies."""
+    snapshot: str | None = None
+    """The id of the snapshot that an Icechunk branch is at afterwards."""
     skipped: list[tuple[str, str]]
     """The path of each object that was left out, and why."""
     renamed: list[tuple[str, str]]
@@ -76,8 +79,9 @@ class ReferenceSet:
     It never changes, holds no file open, and can be pickled.
     """
 
-    __slots__ = ("_access", "_model")
+    __slots__ = ("_access", "_client", "_model")
     _access: Access
+    _client: distributed.Client | None
     _model: _native.Model
 
     def __init__(self) -> None:
@@ -86,7 +90,7 @@ class ReferenceSet:
     @classmethod
     def _of(cls, model: _native.Model, access: Access) -> ReferenceSet:
         made = object.__new__(cls)
-        made._model, made._access = model, access
+        made._model, made._access, made._client = model, access, None
         return made
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -94,7 +98,7 @@ class ReferenceSet:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         check_pickle_version(state[0])
-        self._access, self._model = state[1], _native.Model(*state[2:])
+        self._access, self._model, self._client = state[1], _native.Model(*state[2:]), None
 
     def __repr__(self) -> str:
         return f"<hdfref.ReferenceSet: arrays={len(self.arrays)}, inputs={len(self.inputs)}>"
@@ -130,13 +134,19 @@ class ReferenceSet:
         selecting, joining = _options.of(INDEX, options), _options.of(COMBINE, options)
         return self._of(access.context.append(self._model, locations, selecting, joining), access)
 
-    def save(
-        self, path: Path, *, dry_run: bool = False, **options: Unpack[WriteOptions]
-    ) -> Summary:
-        """Save it as kerchunk `.json` or `.parquet`. A failure leaves `path` as it was."""
-        writing = self._writing(options, WriteOptions)
+    def save(self, path: Path, *, dry_run: bool = False, **options: Unpack[SaveOptions]) -> Summary:
+        """Save it as `.json`, `.parquet` or `.icechunk`. A failure leaves `path` as it was.
+
+        If a Dask cluster has combined it, that also writes the manifests of an Icechunk commit.
+        """
+        writing = self._writing(options, SaveOptions)
         path = os.path.expanduser(path)
+        is_commit = path.rstrip("/").lower().endswith(".icechunk") and not dry_run
         with _signals.unwinding():
+            if is_commit and self._client and self._client.status == "running":
+                from hdfref import _cluster
+
+                return summary_of(_cluster.commit(self._client, self, path, writing))
             return summary_of(self._access.context.save(self._model, path, writing, dry_run))
 
     def to_dict(self, **options: Unpack[WriteOptions]) -> dict[str, Any]:

@@ -26,8 +26,8 @@ pub(crate) struct Format {
 pub(super) enum Sign {
     /// Whether a file, which starts with these bytes, is of it.
     File(for<'a> fn(&'a dyn Supply, &'a [u8]) -> Outcome<'a, bool>),
-    /// It is a folder, with its ending or with a file of this name that describes the rest.
-    Folder(&'static str),
+    /// It is a folder, with its ending or with one of these files. The first describes the rest.
+    Folder(&'static [&'static str]),
 }
 
 pub(crate) struct Writer {
@@ -43,7 +43,12 @@ pub(crate) struct Writer {
 impl Format {
     /// The file that describes the rest, if it is a folder.
     pub(crate) fn head(&self) -> Option<&'static str> {
-        if let Sign::Folder(head) = self.sign { Some(head) } else { None }
+        self.marks().first().copied()
+    }
+
+    /// The files that a folder of it is known by.
+    pub(super) fn marks(&self) -> &'static [&'static str] {
+        if let Sign::Folder(marks) = self.sign { marks } else { &[] }
     }
 
     /// The version of the set at `output`, if there is one.

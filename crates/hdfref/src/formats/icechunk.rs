@@ -4,7 +4,8 @@ use super::format::{Format, Sign, Writer};
 
 pub(super) static ICECHUNK: Format = Format {
     endings: &["icechunk"],
-    sign: Sign::Folder("repo"),
+    // Version 1 of the format has only the second.
+    sign: Sign::Folder(&["repo", "refs/branch.main/ref.json"]),
     holds_data: false,
     read: |request| Box::pin(build::read(request)),
     writer: Some(Writer {
@@ -26,7 +27,7 @@ mod build {
 
     use crate::formats::format::{Contents, Request, Saving};
     use crate::output::Output;
-    use crate::{Error, IndexOptions, Result, Summary};
+    use crate::{Error, IndexOptions, Result, Summary, Teamwork};
 
     pub(super) async fn read(request: Request<'_>) -> Result<Contents> {
         // Spelled as an output is, so that a commit knows the repository's manifests for its own.
@@ -84,6 +85,10 @@ mod build {
         let Saving { job, mut plan, output, condition, sources } = saving;
         let reach = &|location: &str| sources.reach(location);
         let destination = Destination { sink: &*output.sink, name: &output.name, condition, reach };
+        if let Some(Teamwork::Share { number, many, .. }) = plan.options().commit.teamwork {
+            let share = plan.write_icechunk_share(job, destination, (number, many)).await;
+            return share.map(Summary::of_share);
+        }
         let Committed { chunks, copied_bytes, snapshot, containers } =
             plan.write_icechunk(job, destination).await?;
         let containers = containers.into_iter().map(|prefix| {

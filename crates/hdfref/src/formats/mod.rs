@@ -15,7 +15,7 @@ use hdfref_io::{Job, Opened, location};
 use self::format::Sign;
 pub(crate) use self::format::{Contents, Format, Request, Saving, Writer};
 use crate::output::Output;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A file is of the first that recognises it. A user block may hold JSON, so HDF5 comes before that.
 static FORMATS: &[&Format] = &[
@@ -39,7 +39,12 @@ pub(crate) async fn recognise<'a>(
     if let Some(format) = folder_format(location) {
         return Ok((format, None));
     }
-    let file = job.open(location).await?;
+    let file = match job.open(location).await {
+        Err(error) if error.kind() == ErrorKind::NotFound && location::is_remote(location) => {
+            return remote_folder(job, location).await.map(|format| (format, None)).ok_or(error);
+        }
+        file => file?,
+    };
     let front = fetch(&*file, 0, file.size().min(FRONT)).await?;
     for format in FORMATS {
         if let Sign::File(recognises) = format.sign
@@ -60,9 +65,24 @@ fn folder_format(location: &str) -> Option<&'static Format> {
     let named = named_by(location);
     FORMATS.iter().copied().find(|format| match (format.head(), named) {
         (Some(_), Some(named)) => std::ptr::eq(named, *format),
-        (Some(head), None) => Path::new(location).join(head).exists(),
+        (Some(_), None) => format.marks().iter().any(|it| Path::new(location).join(it).exists()),
         (None, _) => false,
     })
+}
+
+/// The format of the folder at a `url` that is no file, if it holds that format's mark.
+async fn remote_folder(job: Job<'_>, url: &str) -> Option<&'static Format> {
+    // With an ending or a query, it was meant as a file.
+    let is_folder = named_by(url).is_none() && !url.contains('?');
+    let folder = Some(url.trim_end_matches('/')).filter(|_| is_folder)?;
+    for format in FORMATS {
+        for mark in format.marks() {
+            if job.open(&format!("{folder}/{mark}")).await.is_ok() {
+                return Some(format);
+            }
+        }
+    }
+    None
 }
 
 /// The format that the ending of `location` names.

@@ -4,7 +4,7 @@ use super::format::{Format, Sign, Writer};
 
 pub(super) static PARQUET: Format = Format {
     endings: &["parquet", "parq"],
-    sign: Sign::Folder(".zmetadata"),
+    sign: Sign::Folder(&[".zmetadata"]),
     holds_data: false,
     read: |request| Box::pin(build::read(request)),
     writer: Some(Writer {

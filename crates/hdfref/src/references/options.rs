@@ -6,7 +6,7 @@ use std::str::FromStr;
 use hdfref_combine::Missing;
 use hdfref_combine::{Edits, Pair, Selections};
 use hdfref_core::{Setting, message};
-use hdfref_emit::Version;
+use hdfref_emit::{Teamwork, Version};
 use hdfref_io::location;
 use serde::{Deserialize, Serialize};
 
@@ -392,6 +392,10 @@ pub struct WriteOptions {
     /// Put the dataset in this group of an Icechunk repository, and leave the rest as it is
     #[cfg_attr(feature = "clap", arg(long, value_name = "GROUP"))]
     into: Option<String>,
+    /// This process's role, if several write an Icechunk commit's manifests
+    #[cfg_attr(feature = "clap", arg(skip))]
+    #[serde(skip)]
+    teamwork: Option<Teamwork>,
     /// Whether the signed URLs of a set that is an input keep their signatures [default: refuse]
     #[cfg_attr(feature = "clap", arg(long, value_name = "keep|drop"))]
     signatures: Option<String>,
@@ -459,6 +463,14 @@ impl WriteOptions {
         self
     }
 
+    /// Has several processes write the manifests of one Icechunk commit, each in its own `role`.
+    ///
+    /// Saving a share commits nothing, and gives [`Summary::share`](crate::Summary::share).
+    pub fn teamwork(mut self, role: Teamwork) -> Self {
+        self.teamwork = Some(role);
+        self
+    }
+
     /// The options that load the set which these would replace. Of a repository that may be nothing.
     pub(crate) fn of_replaced(&self) -> IndexOptions {
         let replaced_in = Some(self.into.clone().unwrap_or_default());
@@ -514,6 +526,7 @@ impl WriteOptions {
                 branch: self.branch.clone(),
                 message: self.message.clone(),
                 into: self.into.clone(),
+                teamwork: self.teamwork.clone(),
             },
         })
     }

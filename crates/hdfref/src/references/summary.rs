@@ -32,6 +32,8 @@ pub struct Summary {
     pub renamed: Vec<(String, String)>,
     /// The id of the snapshot that an Icechunk branch is at afterwards.
     pub snapshot: Option<String>,
+    /// What a share of an Icechunk commit came to, for [`Teamwork::Commit`](crate::Teamwork::Commit).
+    pub share: Option<String>,
     reencoded_chunks: u64,
     opening: Opening,
 }
@@ -77,6 +79,11 @@ impl Summary {
         let hdfref_emit::CommitOptions { branch, into: group, .. } = options;
         self.opening.repository = Some(super::opening::Repository { branch, group, containers });
         Self { snapshot: Some(snapshot), ..self }
+    }
+
+    #[cfg(feature = "icechunk")]
+    pub(crate) fn of_share(share: String) -> Self {
+        Self { share: Some(share), ..Self::default() }
     }
 
     pub(super) fn of_packed(
