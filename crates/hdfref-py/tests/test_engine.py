@@ -141,3 +141,12 @@ def test_edits_and_selections_take_pythons_values(days, oracle):
     want = whole.rename(tas="t2m").sel(time=period).isel(lon=slice(None, None, -5))
     xr.testing.assert_equal(got, want)
     assert (got.t2m.version, list(got.t2m.gains)) == ("2", [0.5, 2.0])
+
+
+def test_one_value_needs_one_table(years, oracle, tmp_path):
+    hdfref.combine(years, concat="time").save(tmp_path / "a.parquet", inline_below=0)
+    for table in (tmp_path / "a.parquet/tas").iterdir():
+        table.rename(table.with_suffix(".away"))
+    lazy = xr.open_dataset(tmp_path / "a.parquet", engine="hdfref")
+    (first := tmp_path / "a.parquet/tas/refs.0.away").rename(first.with_suffix(".parq"))
+    assert lazy.tas[0, 0, 0] == oracle(years).tas[0, 0, 0]

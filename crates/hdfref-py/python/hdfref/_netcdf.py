@@ -22,7 +22,7 @@ def to_netcdf(
     dataset: xarray.Dataset,
     path: _options.Path,
     *,
-    encoding: Mapping[Hashable, Iterator, Mapping[str, Any]] | None = None,
+    encoding: Mapping[Hashable, Mapping[str, Any]] | None = None,
     unlimited_dims: _options.Names | None = None,
 ) -> Summary:
     """Write `dataset` as one NetCDF-4 file, from all of Dask's workers and with no lock.

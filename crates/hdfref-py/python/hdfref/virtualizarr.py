@@ -98,6 +98,7 @@ def _manifest(chunks: _native.ChunkTable, url_of: Callable[[str], str]) -> Chunk
     )
     names = np.array(["", *map(url_of, chunks.locations)], np.dtypes.StringDType())
     inlined = {tuple(position): content for position, content in chunks.inline}
+    urls: Any
     if len(names) == 2 and files.all():
         urls = np.broadcast_to(names[1:].reshape(()), shape)
     else:

@@ -82,7 +82,7 @@ class Dataset(HLObject):
 
     @property
     def scaleoffset(self) -> int | None:
-        settings = self._filters.get("scaleoffset") or ()
+        settings = list(self._filters.get("scaleoffset") or ())
         return settings[1] if len(settings) > 1 else None
 
     @property

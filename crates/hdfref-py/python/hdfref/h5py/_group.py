@@ -72,8 +72,9 @@ class Group(HLObject, Mapping[Any, Any]):
         if isinstance(link := parent._links().get(last), SoftLink):
             return parent[link.path]
         file = self._file._linked(handle)
-        is_direct = file.get(link.path, getlink=True) == HardLink()
-        return file[link.path] if is_direct else _KINDS[handle.kind]._of(handle, file)
+        if isinstance(link, ExternalLink) and file.get(link.path, getlink=True) == HardLink():
+            return file[link.path]
+        return _KINDS[handle.kind]._of(handle, file)
 
     def get(
         self, name: Any, default: Any = None, getclass: bool = False, getlink: bool = False
