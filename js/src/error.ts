@@ -32,16 +32,25 @@ export class HdfrefError extends Error {
   readonly object: string | undefined;
   /** Each thing that is wrong, of which the message may spell out only the first. */
   readonly problems: readonly Problem[];
+  /** The options that the message names, as it spells them, such as `missing: "fill"`. */
+  readonly options: readonly string[];
 
   constructor(
     kind: ErrorKind,
     message: string,
-    details: { file?: string; object?: string; cause?: unknown; problems?: Problem[] } = {},
+    details: {
+      file?: string;
+      object?: string;
+      cause?: unknown;
+      problems?: Problem[];
+      options?: string[];
+    } = {},
   ) {
     super(message, details);
     this.kind = kind;
     this.file = details.file;
     this.object = details.object;
+    this.options = details.options ?? [];
     this.problems = details.problems ?? [{ ...details, kind, cause: message }];
   }
 }

@@ -2,12 +2,22 @@
 
 import { load } from "./engine.js";
 import { HdfrefError, inFile } from "./error.js";
+import { Handle } from "./handle.js";
 import { openMembers } from "./members.js";
 import type { Reader } from "./reader.js";
-import { loadLarger } from "./references.js";
 import { openAll } from "./sources.js";
 import { run } from "./task.js";
-import type { DataFile, Entry, OpenOptions, Options, ReadOptions, Slice, Source, Values } from "./types.js";
+import type {
+  DataFile,
+  Entry,
+  OpenOptions,
+  Options,
+  ReadOptions,
+  Slice,
+  Source,
+  Types,
+  Values,
+} from "./types.js";
 import * as wasm from "./wasm_files.js";
 import type * as larger from "./wasm_references.js";
 
@@ -20,21 +30,19 @@ export async function open(source: Source, options: OpenOptions = {}): Promise<D
   const { inputs, byName } = await openAll(wasm, [source], options);
   const reader = byName.get(inputs[0] as string) as Reader;
   const { name, size } = reader;
-  const openWith = (module: typeof wasm) =>
-    run<wasm.File>(byName, options, (host) => module.File.open(host, [...byName.values()], name));
-  let handle: wasm.File | undefined = await openWith(wasm).catch(async (error) => {
-    // The smaller module knows only the commonest formats.
-    if (!(error instanceof HdfrefError && error.kind === "UnknownFormat")) throw error;
-    return openWith(await loadLarger());
-  });
-  const opened = (): wasm.File => {
-    if (!handle) throw inFile("InvalidInput", name, "it is closed");
-    return handle;
-  };
   const { signal: _, onProgress: __, ...lasting } = options;
+  const opener = (given: Options) => (module: typeof wasm) =>
+    run<wasm.File>(byName, { ...lasting, ...given }, (host) =>
+      module.File.open(host, [...byName.values()], name),
+    );
+  const handle = await Handle.open(name, opener(options));
 
-  async function membersOf(path: string, bounds: BigUint64Array, given: Options) {
-    const file = opened() as wasm.File | larger.File;
+  async function membersOf(
+    file: wasm.File | larger.File,
+    path: string,
+    bounds: BigUint64Array,
+    given: Options,
+  ) {
     if (!("locations" in file)) return [];
     const named = await run<string[]>(byName, given, (host) => file.locations(host, path, bounds));
     const lacking = named.filter((location) => !byName.has(location));
@@ -45,24 +53,31 @@ export async function open(source: Source, options: OpenOptions = {}): Promise<D
     name,
     size,
     list: (given: Options = {}) =>
-      run<Entry[]>(byName, { ...lasting, ...given }, (host) => opened().list(host)),
+      handle.use(
+        opener(given),
+        (file) => run<Entry[]>(byName, { ...lasting, ...given }, (host) => file.list(host)),
+        (entries) => entries.flatMap(({ problems }) => problems),
+      ),
+    types: (path: string, given: Options = {}) =>
+      handle.use(opener(given), (file) =>
+        run<Types>(byName, { ...lasting, ...given }, (host) => file.types(host, String(path))),
+      ),
     async read(path: string, slices: readonly Slice[] = [], given: ReadOptions = {}) {
       if (typeof path !== "string" || !Array.isArray(slices)) {
         throw inFile("InvalidInput", name, "read takes a path and an array of slices");
       }
       const bounds = BigUint64Array.from([...slices].flatMap(boundsOf));
       const isKept = slices.map((slice) => typeof slice !== "number");
-      const members = await membersOf(path, bounds, given);
-      const readers = new Map([...byName, ...members.map((it) => [it.name, it] as const)]);
-      const read = await run<Values>(readers, { ...lasting, ...given }, (host) =>
-        opened().read(host, members, path, bounds, given.decode === true),
-      );
+      const read = await handle.use(opener(given), async (file) => {
+        const members = await membersOf(file, path, bounds, given);
+        const readers = new Map([...byName, ...members.map((it) => [it.name, it] as const)]);
+        return run<Values>(readers, { ...lasting, ...given }, (host) =>
+          file.read(host, members, path, bounds, given.decode === true, given.mask === true),
+        );
+      });
       return { ...read, shape: read.shape.filter((_, axis) => isKept[axis] ?? true) };
     },
-    close() {
-      handle?.free();
-      handle = undefined;
-    },
+    close: () => handle.close(),
   };
 }
 

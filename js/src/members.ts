@@ -27,10 +27,18 @@ export function openMembers(
     // The user's `fetch` may add secrets. They are for the set's own server, if it has one.
     const { fetch, ...withoutFetch } = options;
     const home = originOf(set.name);
-    return openOne(bindings, location, location, 0, !home || home === origin ? options : withoutFetch);
+    return openOne(
+      bindings,
+      location,
+      location,
+      0,
+      !home || home === origin ? options : withoutFetch,
+    );
   });
 }
 
 function originOf(location: string): string | undefined {
-  return /^https?:/i.test(location) && URL.canParse(location) ? new URL(location).origin : undefined;
+  return /^https?:/i.test(location) && URL.canParse(location)
+    ? new URL(location).origin
+    : undefined;
 }

@@ -2,13 +2,15 @@
 
 import { load } from "./engine.js";
 import { HdfrefError } from "./error.js";
+import { LIMITS } from "./limits.js";
 import { openAll } from "./sources.js";
 import { run } from "./task.js";
 import type { CombineOptions, IndexOptions, References, Source } from "./types.js";
-import * as wasm from "./wasm_references.js";
+import type * as larger from "./wasm_references.js";
 
-/** The module that also knows reference sets. */
-export async function loadLarger(): Promise<typeof wasm> {
+/** The module that also knows reference sets, and the rarer formats and filters. */
+export async function loadLarger(): Promise<typeof larger> {
+  const wasm = await import("./wasm_references.js");
   await load(wasm, new URL("./wasm_references_bg.wasm", import.meta.url));
   return wasm;
 }
@@ -35,9 +37,11 @@ async function write(
   options: CombineOptions,
 ): Promise<References> {
   const { signal, onProgress, onNote, onWarning, fetch, related, ...settings } = options;
-  await loadLarger();
+  const wasm = await loadLarger();
   const { inputs, byName } = await openAll(wasm, sources, options);
-  const json = JSON.stringify(settings, plain);
+  const forHost = new Set<string>([...LIMITS, "allowOutside"]);
+  const rest = Object.entries(settings).filter(([name]) => !forHost.has(name));
+  const json = JSON.stringify(Object.fromEntries(rest), plain);
   return run(byName, options, (host) =>
     wasm.references(host, [...byName.values()], inputs, isCombined, json),
   );

@@ -1,10 +1,11 @@
 /** Drives an operation of the WebAssembly module: polls it, fetches what it wants, polls again. */
 
 import { type ErrorKind, HdfrefError, type Problem } from "./error.js";
+import { limitsOf } from "./limits.js";
 import { closeLocalFile } from "./local.js";
 import { mapPooled } from "./pool.js";
 import { type AwaitedReader, BlockingReader, type Reader } from "./reader.js";
-import type { Options, Progress } from "./types.js";
+import type { Limits, Options, Progress } from "./types.js";
 
 interface Task {
   poll(): unknown;
@@ -24,6 +25,7 @@ interface Failure {
   file?: string;
   object?: string;
   problems: Problem[];
+  options: string[];
 }
 
 /** Set once a module has trapped. Its state is then unknown, so nothing more is run. */
@@ -35,7 +37,19 @@ class Host {
   /** What a callback of the user's threw. */
   thrown: unknown;
 
-  constructor(private readonly options: Options) {}
+  private readonly limits: Map<string, number>;
+
+  constructor(private readonly options: Options & Limits) {
+    this.limits = limitsOf(options);
+  }
+
+  get allowsOutside(): boolean {
+    return this.options.allowOutside === true;
+  }
+
+  limit(name: string): number | undefined {
+    return this.limits.get(name);
+  }
 
   get isStopped(): boolean {
     return this.thrown !== undefined || this.options.signal?.aborted === true;

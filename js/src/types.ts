@@ -31,10 +31,30 @@ export interface Options {
 export interface ReadOptions extends Options {
   /** Masks and scales them by the CF conventions, as xarray does, and gives `dates` for times. */
   decode?: boolean;
+  /** In place of `decode`: scales them too, but marks the gaps in `mask`, so integers stay exact. */
+  mask?: boolean;
+}
+
+/** Guards against damaged files, far above what real ones bring. A size may be text: `"2GiB"`. */
+export interface Limits {
+  /** Lets external links, external storage and virtual datasets leave their file's folder. */
+  allowOutside?: boolean;
+  /** Bytes of one attribute. */
+  maxAttributeSize?: number | string;
+  /** Bytes of one decoded chunk. */
+  maxChunkSize?: number | string;
+  /** Nesting of groups, types, links and virtual datasets. */
+  maxDepth?: number;
+  /** Objects and links in one file. */
+  maxObjects?: number;
+  /** Dimensions of one array. */
+  maxRank?: number;
+  /** Bytes of structure that one operation visits, for each byte of the file. */
+  maxWork?: number;
 }
 
 /** How files are reached. */
-export interface OpenOptions extends Options {
+export interface OpenOptions extends Options, Limits {
   /** Makes the HTTP requests in place of the global `fetch`, say to add a header. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Files that external links, virtual datasets or saved sets name. Reading a set also opens its own. */
@@ -172,6 +192,21 @@ export interface Values {
   data: NumberArray | Value[];
   /** Of decoded times: each as `2000-02-30 12:00:00` in UTC and its own calendar, or `null`. */
   dates?: (string | null)[];
+  /**
+   * Of masked numbers: 0 for data, 1 for `_FillValue` and `missing_value`, 2 for NetCDF's default
+   * fill where there is no `_FillValue`, and 3 outside the valid range.
+   */
+  mask?: Uint8Array;
+}
+
+/** A type's name, such as `float32`, or what a record, an array or a sequence is made of. */
+export type ElementType = string | { fields: [string, ElementType][] } | { item: ElementType };
+
+/** What tells a 32-bit float from a double, once both are a `number`. */
+export interface Types {
+  /** Of a dataset. */
+  element?: ElementType;
+  attributes: Record<string, ElementType>;
 }
 
 /** An open HDF5, NetCDF-4 or NetCDF-3 file, or a JSON reference set. Its operations may overlap. */
@@ -182,6 +217,8 @@ export interface DataFile {
   readonly size: number;
   /** The root and every link, each group before its members. Only hard links are followed. */
   list(options?: Options): Promise<Entry[]>;
+  /** The types of an object's elements and attributes. */
+  types(path: string, options?: Options): Promise<Types>;
   /** What `slices` select of a dataset. Axes after the last slice are read whole. */
   read(path: string, slices?: readonly Slice[], options?: ReadOptions): Promise<Values>;
   /** Frees its cache now, without waiting for the garbage collector. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { HdfrefError, open } from "hdfref";
+import { dates, HdfrefError, open } from "hdfref";
 import { DAYS, temperature, testdata } from "./support.js";
 
 const STRUCTURES = testdata("structures");
@@ -125,4 +125,20 @@ test("a damaged byte gives values or an error, and the module lives on", async (
   }
   assert.ok(refused > 0);
   assert.equal((await (await open(whole)).read("strings")).data[0], "one");
+});
+
+test("numbers are dates in their own calendar, and only where that is clear", async () => {
+  const days = await dates([59.5, NaN], "days since 2000-01-01", "360_day");
+  assert.deepEqual(days, ["2000-02-30 12:00:00", null]);
+  const fine = await dates([1700000062750000001n], "nanoseconds since 1970-01-01");
+  assert.deepEqual(fine, ["2023-11-14 22:14:22.750000001"]);
+  const float = await dates([1700000062.75], "seconds since 1970-01-01");
+assert.deepEqual(float, ["2023-11-14 22:14:22.75"]);
+assert.equal(await dates([1], "months since 2000-01-01"), undefined);
+});
+
+test("a limit holds for the file's life, and its error names the option", async () => {
+  const file = await open(DAYS[0], { maxChunkSize: "0.1kB" });
+  await assert.rejects(file.read("tas"), { kind: "Limit", options: ["maxChunkSize"] });
+  await assert.rejects(open(DAYS[0], { maxRank: "many" }), /maxRank: "many" is no number/);
 });

@@ -49,7 +49,9 @@ test("reading loads under 400 kB gzipped, and never the module that combines", a
   await (await open(DAYS[0])).read("tas");
   assert.equal(loaded.length, 1);
   const dist = path.join(PACKAGE, "dist");
-  const scripts = fs.readdirSync(dist).filter((name) => name.endsWith(".js"));
+  const scripts = fs
+    .readdirSync(dist)
+    .filter((name) => name.endsWith(".js") && name !== "wasm_references.js");
   const files = [...loaded, ...scripts.map((name) => path.join(dist, name))];
   const size = files.reduce((sum, file) => sum + gzipSync(fs.readFileSync(file)).length, 0);
   assert.ok(size < 400_000, `${size} bytes`);

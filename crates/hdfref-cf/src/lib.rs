@@ -19,12 +19,14 @@
 mod coding;
 mod decode;
 pub mod links;
+mod mask;
 pub mod time;
 mod units;
 mod valid;
 
 pub use coding::{CODING, Coding, NAN, NOT_A_TIME, default_fill};
 pub use decode::{dates, decode};
+pub use mask::{Mask, mask};
 pub use time::{Calendar, Clock};
 pub use units::{same_cell_methods, same_units};
 pub use valid::{VALID, ValidRange};

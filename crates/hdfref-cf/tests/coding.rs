@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure here fails the test")]
 
-use hdfref_cf::{Coding, dates, decode};
+use hdfref_cf::{Coding, Mask, dates, decode, mask};
 use hdfref_model::{Attribute, Attributes, ByteOrder, Number, NumberKind, Scalar, Values};
 
 fn short() -> Number {
@@ -51,4 +51,22 @@ fn a_valid_range_is_brought_to_stored_numbers() {
     assert_eq!(range(numbers(short(), &[0.0, -6.0]), ""), [None, None]);
     assert_eq!(range(numbers(Number::F64, &[-1.1, 100.0]), ""), [Some(-5), Some(400)]);
     assert_eq!(range(numbers(Number::F64, &[0.0, 30_000.0]), ""), [Some(0), Some(30_000)]);
+}
+
+#[test]
+fn masks_say_why_and_leave_integers_alone() {
+    let attributes = attributes([
+        ("missing_value", numbers(short(), &[-1.0])),
+        ("valid_max", numbers(short(), &[9.0])),
+    ]);
+    let stored = numbers(short(), &[3.0, -1.0, -32_767.0, 10.0]);
+    let masks = vec![Mask::Data, Mask::Missing, Mask::Unwritten, Mask::Invalid];
+    assert_eq!(mask(stored.clone(), &attributes).unwrap(), (stored, masks));
+}
+
+#[test]
+fn a_fill_value_takes_the_place_of_the_default_fill() {
+    let attributes = attributes([("_FillValue", numbers(short(), &[-1.0]))]);
+    let (_, masks) = mask(numbers(short(), &[-32_767.0, -1.0]), &attributes).unwrap();
+    assert_eq!(masks, [Mask::Data, Mask::Missing]);
 }

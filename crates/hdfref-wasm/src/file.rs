@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hdfref::{AsyncReader, Class, Dataset, Entry, OpenOptions, Slice, Spelling};
+use hdfref::{AsyncReader, Attribute, Class, Dataset, Entry, Slice, Spelling};
 use wasm_bindgen::prelude::*;
 
 use crate::host::{Host, Reader};
-use crate::js::{List, Record, list, object_of, pair};
+use crate::js::{List, Record, list, object_of, pair, text_or_null};
 use crate::task::Task;
 use crate::values;
 
@@ -25,11 +25,12 @@ impl File {
     /// Opens the one of `readers` that is called `name`.
     pub fn open(host: Host, readers: Vec<Reader>, name: String) -> Task {
         Task::new(async move {
-            let client = host.serve(OpenOptions::new().client()?, readers)?;
-            let file = match cfg!(feature = "references") {
-                true => AsyncReader::new(host).open(&client, &name).await?,
-                false => AsyncReader::new(host).open_data(&client, &name).await?,
-            };
+            let client = host.serve(host.client()?, readers)?;
+            // An arm that is never taken would still be linked, as a state of this future.
+            #[cfg(feature = "references")]
+            let file = AsyncReader::new(host).open(&client, &name).await?;
+            #[cfg(not(feature = "references"))]
+            let file = AsyncReader::new(host).open_data(&client, &name).await?;
             Ok(Self { root: file.root().clone(), escaped: Rc::default() }.into())
         })
     }
@@ -47,6 +48,25 @@ impl File {
         })
     }
 
+    /// The types of an object's elements and attributes.
+    pub fn types(&self, host: Host, path: &str) -> Task {
+        let (root, path) = (self.root.clone(), self.stored(path));
+        Task::new(async move {
+            let root = root.through(&host.serve(root.client().clone(), Vec::new())?);
+            let reader = AsyncReader::new(host);
+            let (object, result) = (reader.get(&root, path).await?, Record::new());
+            if let Ok(dtype) = object.to_dataset().and_then(|dataset| dataset.datatype()) {
+                result.set_element(values::type_of(&dtype));
+            }
+            let typed = |it: &Attribute| {
+                Some(pair(&it.name(), values::type_of(&it.values().ok()?.datatype())))
+            };
+            let attributes = reader.attributes(&object).await?;
+            result.set_attributes(object_of(list(attributes.iter().filter_map(typed))));
+            Ok(result.into())
+        })
+    }
+
     /// Reads a dataset, from `readers` too. `bounds` has a start, a stop and a step for each axis
     /// that is sliced.
     pub fn read(
@@ -56,9 +76,10 @@ impl File {
         path: &str,
         bounds: &[u64],
         decode: bool,
+        mask: bool,
     ) -> Task {
         let (root, slices) = (self.root.clone(), slices(bounds));
-        let path = self.escaped.borrow().get(path).cloned().unwrap_or_else(|| path.into());
+        let path = self.stored(path);
         Task::new(async move {
             let root = root.through(&host.serve(root.client().clone(), readers)?);
             let reader = AsyncReader::new(host);
@@ -72,11 +93,24 @@ impl File {
                     result.set_dates(list(dates.iter().map(text_or_null)));
                 }
                 read = read.decoded(&attributes).map_err(located)?;
+            } else if mask {
+                let attributes = reader.attributes_without_references(&dataset).await?;
+                let masks;
+                (read, masks) = read.masked(&attributes).map_err(located)?;
+                if masks.len() == read.len() {
+                    result.set_mask(masks.into_iter().map(|mask| mask as u8).collect());
+                }
             }
             result.set_shape(values::lengths(read.shape()));
             result.set_data(values::flat(&read).map_err(located)?);
             Ok(result.into())
         })
+    }
+}
+
+impl File {
+    fn stored(&self, path: &str) -> Vec<u8> {
+        self.escaped.borrow().get(path).cloned().unwrap_or_else(|| path.into())
     }
 }
 
@@ -91,10 +125,6 @@ impl File {
             dataset.locations(&slices).map(list)
         })
     }
-}
-
-fn text_or_null(text: &Option<String>) -> JsValue {
-    text.as_ref().map_or(JsValue::NULL, Into::into)
 }
 
 /// The largest stop stands for the end of the axis.

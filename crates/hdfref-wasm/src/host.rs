@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
 
-use hdfref::{AsyncSources, Client, Monitor, ReadAt, Stage};
+use hdfref::{AsyncSources, Client, Monitor, OpenOptions, ReadAt, Stage};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -36,6 +36,11 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = isStopped)]
     fn is_stopped(this: &Host) -> bool;
 
+    #[wasm_bindgen(method, getter, js_name = allowsOutside)]
+    fn allows_outside(this: &Host) -> bool;
+    #[wasm_bindgen(method)]
+    fn limit(this: &Host, name: &str) -> Option<f64>;
+
     type Reply;
     #[wasm_bindgen(method, getter)]
     fn bytes(this: &Reply) -> Option<Vec<u8>>;
@@ -53,7 +58,30 @@ impl ReadAt for Reader {
     }
 }
 
+type Limit = fn(OpenOptions<'static>, u64) -> OpenOptions<'static>;
+
+/// Asked for one by one, as a JSON parser would make the smaller module much larger.
+const LIMITS: [(&str, Limit); 6] = [
+    ("maxAttributeSize", OpenOptions::max_attribute_size),
+    ("maxChunkSize", OpenOptions::max_chunk_size),
+    ("maxDepth", OpenOptions::max_depth),
+    ("maxObjects", OpenOptions::max_objects),
+    ("maxRank", OpenOptions::max_rank),
+    ("maxWork", OpenOptions::max_work),
+];
+
 impl Host {
+    /// A client with the limits that the operation was given.
+    pub(crate) fn client(&self) -> hdfref::Result<Client<'static>> {
+        let mut options = OpenOptions::new().allow_outside(self.allows_outside());
+        for (name, set) in LIMITS {
+            if let Some(limit) = self.limit(name) {
+                options = set(options, limit as u64);
+            }
+        }
+        options.client()
+    }
+
     /// `client`, which this host watches and which reaches `readers` too.
     pub(crate) fn serve(
         &self,

@@ -35,6 +35,11 @@ macro_rules! setters {
 }
 
 setters! {
+    set_element(element: JsValue);
+    set_fields(fields: JsValue);
+    set_item(item: JsValue);
+    set_mask(mask: Vec<u8>);
+    set_options(options: JsValue);
     set_file(file: Option<&str>);
     set_kind(kind: &str);
     set_message(message: &str);
@@ -65,6 +70,10 @@ setters! {
     set_skipped(skipped: JsValue);
     set_summary(summary: &str);
     set_zarr(zarr: Option<u8>);
+}
+
+pub(crate) fn text_or_null(text: &Option<String>) -> JsValue {
+    text.as_ref().map_or(JsValue::NULL, Into::into)
 }
 
 /// An array of `items`.

@@ -1,6 +1,6 @@
 //! Indexing and combining, as far as kerchunk JSON.
 
-use hdfref::{AsyncReader, CombineOptions, OpenOptions, Settings, Spelling};
+use hdfref::{AsyncReader, CombineOptions, Settings, Spelling};
 use wasm_bindgen::prelude::*;
 
 use crate::host::{Host, Reader};
@@ -23,8 +23,7 @@ pub fn references(
         let (index, write) = (settings.take()?, settings.take()?);
         let combine: CombineOptions = settings.take()?;
         settings.finish()?;
-        let (client, reader) =
-            (host.serve(OpenOptions::new().client()?, readers)?, AsyncReader::new(host));
+        let (client, reader) = (host.serve(host.client()?, readers)?, AsyncReader::new(host));
         let set = match inputs.first().filter(|_| !is_combined) {
             Some(only) => reader.index(&client, only, &index).await?,
             None => reader.combine(&client, &inputs, &index, &combine).await?,

@@ -41,7 +41,9 @@ fn failure(error: &Error) -> JsValue {
         problem
     };
     let failure = problem(error);
-    failure.set_message(&error.message().spelled(Spelling::JavaScript));
+    let message = error.message();
+    failure.set_message(&message.spelled(Spelling::JavaScript));
+    failure.set_options(list(message.settings().map(|it| it.spelled(Spelling::JavaScript))));
     failure.set_problems(list(error.problems().iter().map(problem)));
     failure.into()
 }

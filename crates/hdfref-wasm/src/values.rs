@@ -1,9 +1,9 @@
 //! Decoded elements as JavaScript values. `Value` in `js/src/types.ts` states the mapping.
 
-use hdfref::{Class, Error, ErrorKind, Result, Value, Values};
+use hdfref::{Class, DataType, Error, ErrorKind, Result, Value, Values};
 use wasm_bindgen::prelude::*;
 
-use crate::js::{List, list, object_of, pair};
+use crate::js::{List, Record, list, object_of, pair};
 
 #[wasm_bindgen(raw_module = "./arrays.js")]
 extern "C" {
@@ -31,6 +31,20 @@ pub(crate) fn nested(values: &Values) -> Result<JsValue> {
         _ if values.is_empty() => flat(values),
         shape => Ok(nest(flat(values)?, lengths(shape))),
     }
+}
+
+/// An `ElementType` of `js/src/types.ts`.
+pub(crate) fn type_of(dtype: &DataType) -> JsValue {
+    let record = Record::new();
+    match (dtype.class(), dtype.item()) {
+        (Class::Compound, _) => {
+            record
+                .set_fields(list(dtype.fields().iter().map(|(name, it)| pair(name, type_of(it)))));
+        }
+        (Class::Array | Class::Sequence, Some(item)) => record.set_item(type_of(&item)),
+        _ => return dtype.to_string().into(),
+    }
+    record.into()
 }
 
 /// Lengths as an array of numbers.

@@ -66,6 +66,7 @@
 //! | feature | default | what it adds |
 //! |---|---|---|
 //! | `filters` | yes | `deflate`, `szip`, `nbit`, `scaleoffset`, `zstd`, `lz4`, `lzf`, `bzip2`, `blosc`, `blosc2` and `bitshuffle`, each a feature too. Shuffle and Fletcher-32 are always there |
+//! | `formats` | yes | `virtual` datasets, `hdf4`, `eos`, `dmrpp` and `archives`, each a feature too |
 //! | `threads` | yes | work in parallel, on rayon |
 //! | `remote` | | `http(s)://`, `s3://`, `gs://` and `az://` locations, and `OpenOptions::object_store` |
 //! | `parquet` | | kerchunk Parquet |
@@ -105,6 +106,7 @@ pub use file::{
     Entry, EntryKind, File, Filter, Group, JoinedAxis, Layout, Link, Number, Object, ObjectId,
     Pick, Provenance, Selection, Slice, Value, Values, VirtualSource,
 };
+pub use hdfref_cf::Mask;
 pub use hdfref_core::{Error, ErrorKind, Message, Result, Setting, Spelling, format_size};
 pub use hdfref_emit::Teamwork;
 #[cfg(feature = "mmap")]

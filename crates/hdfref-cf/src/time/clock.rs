@@ -47,16 +47,33 @@ impl Clock {
     /// Floats are rounded as xarray rounds them: to nanoseconds where NumPy's dates reach, and
     /// otherwise, as cftime does, to microseconds.
     pub fn instant(self, value: Scalar) -> Option<i128> {
-        let whole = |float: f64| Scalar::Float(float).as_integer();
         let value = match value {
             Scalar::Int(value) => return value.checked_mul(self.unit)?.checked_add(self.epoch),
             Scalar::Float(value) => value,
         };
-        let unit = self.unit as f64;
-        let fine = whole((value * unit).trunc())?.checked_add(self.epoch)?;
+        let fine = Scalar::Float((value * self.unit as f64).trunc())
+            .as_integer()?
+            .checked_add(self.epoch)?;
         if self.counts_nanoseconds(fine) {
             return Some(fine);
         }
+        self.to_the_microsecond(value)
+    }
+
+    /// The date to show for `value`. A float is rounded as cftime does it in every calendar, since
+    /// nanoseconds would show its noise: `22.750000128` for 22.75.
+    pub fn shown_date(self, value: Scalar) -> Option<String> {
+        match value {
+            Scalar::Float(float) if self.unit > MICROSECOND => {
+                self.calendar.format(self.to_the_microsecond(float)?)
+            }
+            _ => self.date(value),
+        }
+    }
+
+    fn to_the_microsecond(self, value: f64) -> Option<i128> {
+        let whole = |float: f64| Scalar::Float(float).as_integer();
+        let unit = self.unit as f64;
         let mut micros = whole((value.fract() * unit / 1e3).round_ties_even())?
             .checked_add(whole(value.trunc())?.checked_mul(self.unit)? / MICROSECOND)?;
         if self.unit > MILLISECOND {

@@ -94,6 +94,14 @@ struct Resolver<'r> {
     with_arrays: bool,
 }
 
+/// With this returned first, none of the rest is linked.
+fn not_built<'a, T: 'a>() -> BoxFuture<'a, Result<T>> {
+    Box::pin(async {
+        let error = Error::unsupported("reading a virtual dataset is not in this build");
+        Err(error.with_remedy("build hdfref with the feature `virtual`"))
+    })
+}
+
 /// The shape that the sources give an unlimited virtual dataset now, as libhdf5 sets it by default:
 /// far enough for the source that reaches farthest.
 pub(crate) fn shape<'a>(
@@ -101,6 +109,9 @@ pub(crate) fn shape<'a>(
     stored: &'a Stored,
     nesting: &'a Nesting<'a>,
 ) -> BoxFuture<'a, Result<Vec<u64>>> {
+    if !cfg!(feature = "virtual") {
+        return not_built();
+    }
     Box::pin(async move {
         let resolver = Resolver::new(context, stored, nesting, false)?;
         let mut least = vec![0; stored.shape.len()];
@@ -142,6 +153,9 @@ pub(crate) fn pieces<'a>(
     selection: Option<&'a [Span]>,
     nesting: &'a Nesting<'a>,
 ) -> BoxFuture<'a, Result<Vec<Piece>>> {
+    if !cfg!(feature = "virtual") {
+        return not_built();
+    }
     Box::pin(async move {
         let resolver = Resolver::new(context, stored, nesting, true)?;
         let (mappings, mut missing) = (resolver.mappings().await?, Vec::new());

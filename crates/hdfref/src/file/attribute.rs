@@ -1,5 +1,6 @@
 //! Attributes, and what the CF conventions make of them.
 
+use hdfref_cf::{Calendar, Clock, Mask};
 use hdfref_core::{Error, Result};
 use hdfref_model as model;
 use hdfref_read as read;
@@ -79,6 +80,25 @@ impl Values {
     pub fn decoded(self, attributes: &[Attribute]) -> Result<Self> {
         let plain = hdfref_cf::decode(self.plain, &Attribute::for_decoding(attributes)?)?;
         Ok(Self { plain, ..self })
+    }
+
+    /// The same with the gaps marked apart, as netCDF4 gives them, so that integers stay exact.
+    ///
+    /// Each number has a mask, and nothing else has.
+    ///
+    /// # Errors
+    /// As for [`decoded`](Self::decoded).
+    pub fn masked(self, attributes: &[Attribute]) -> Result<(Self, Vec<Mask>)> {
+        let (plain, masks) = hdfref_cf::mask(self.plain, &Attribute::for_decoding(attributes)?)?;
+        Ok((Self { plain, ..self }, masks))
+    }
+
+    /// These numbers as dates, if `units` and `calendar` have one clear meaning. Nothing is masked
+    /// or unpacked first. An empty `calendar` is the standard one. Floats are rounded to the
+    /// microsecond, as cftime rounds them.
+    pub fn dates_by(&self, units: &str, calendar: &str) -> Option<Vec<Option<String>>> {
+        let clock = Clock::parse(units, Calendar::parse(calendar)?)?;
+        Some(self.plain.scalars().map(|number| clock.shown_date(number)).collect())
     }
 
     /// These stored times as dates of their own calendar in UTC, such as `2000-02-30 12:00:00`. A
