@@ -1,34 +1,35 @@
 /** Calls the worker, and shows what it is busy with. */
 
+import type { Progress } from "hdfref";
 import { byId } from "./dom.js";
-import type { Progress } from "./hdfref/index.js";
-import type { Answer, Call, Methods } from "./worker.js";
+import type { Answer, Call, Failure } from "./protocol.js";
+import type { Methods } from "./worker/main.js";
 
 type Arguments<M extends keyof Methods> =
   Parameters<Methods[M]> extends [unknown, ...infer Rest] ? Rest : never;
 
-const STAGES = { index: "Indexing file", read: "Reading chunk", copy: "Copying chunk" };
+const STAGES = { index: "Indexing", read: "Reading", copy: "Copying" };
 /** Work that is over sooner than this shows no progress, which would only flicker. */
-const QUIET_MS = 150;
+const QUIET_MS = 250;
 
 const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
-const waiting = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
-const [status, bar, cancel] = [
-  byId("status"),
-  byId<HTMLProgressElement>("progress"),
-  byId("cancel"),
-];
+const waiting = new Map<number, { resolve(result: unknown): void; reject(why: Failure): void }>();
+const bar = byId<HTMLProgressElement>("progress");
+const [status, cancel] = [byId("status"), byId("cancel")];
 const idleText = status.textContent;
 const send = (message: Call) => worker.postMessage(message);
 let lastId = 0;
-let crash: Error | undefined;
+let crash: Failure | undefined;
 
-export function call<M extends keyof Methods>(method: M, ...args: Arguments<M>) {
+/** It rejects with a `Failure`. */
+export function call<M extends keyof Methods>(method: M, args: Arguments<M>, signal?: AbortSignal) {
   return new Promise<unknown>((resolve, reject) => {
-    if (crash) throw crash;
-    waiting.set(++lastId, { resolve, reject });
-    send({ id: lastId, method, args });
-    setTimeout(showActivity, QUIET_MS);
+    if (crash) return reject(crash);
+    const id = ++lastId;
+    waiting.set(id, { resolve, reject });
+    send({ id, method, args });
+    signal?.addEventListener("abort", () => waiting.has(id) && send({ cancel: id }));
+    setTimeout(() => waiting.has(id) && showActivity(), QUIET_MS);
   }) as ReturnType<Methods[M]>;
 }
 
@@ -51,12 +52,12 @@ worker.addEventListener("message", ({ data: answer }: MessageEvent<Answer>) => {
   const caller = waiting.get(answer.id);
   waiting.delete(answer.id);
   if (waiting.size === 0) showActivity();
-  if ("error" in answer) caller?.reject(new Error(answer.error));
+  if ("failure" in answer) caller?.reject(answer.failure);
   else caller?.resolve(answer.result);
 });
 
 worker.addEventListener("error", () => {
-  crash = new Error("The worker stopped. Reload the page.");
+  crash = { message: "The worker stopped. Reload the page.", remedies: [] };
   for (const caller of waiting.values()) caller.reject(crash);
   waiting.clear();
   showActivity();

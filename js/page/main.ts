@@ -1,117 +1,94 @@
-/** The list of files, and which panel is shown. */
+/** Connects the list of files, the address and the two panels. */
 
-import { call } from "./client.js";
-import { offerCombine } from "./combine.js";
-import { detailsOf } from "./details.js";
-import { byId, problem } from "./dom.js";
-import { formatSize, messageOf } from "./format.js";
-import type { Entry } from "./hdfref/index.js";
-import { Tree } from "./tree.js";
-import type { Input } from "./worker.js";
+import { readAddress } from "./address.js";
+import { Browser } from "./browser.js";
+import { Combiner } from "./combine.js";
+import { byId } from "./dom.js";
+import { atUrl, dropped, Inputs, ofFile } from "./inputs.js";
+import { readingOptions } from "./options.js";
+import { problem } from "./problem.js";
+import type { Input } from "./protocol.js";
 
 const SAMPLES = ["day_1.nc", "day_2.nc", "day_3.nc", "day_4.nc"];
-const list = byId<HTMLSelectElement>("files");
 const picker = byId<HTMLInputElement>("picker");
-const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+const drawer = byId("drawer");
 
-let inputs: Input[] = [];
-let selectedPath: string | undefined;
-/** Counts the files that were asked for, so that only the last is shown. */
-let generation = 0;
+const inputs = new Inputs(() => {
+  const isEmpty = inputs.all.length === 0;
+  byId("error").replaceChildren();
+  byId("welcome").hidden = !isEmpty;
+  byId("workspace").hidden = isEmpty;
+  combiner.refresh();
+  if (!isEmpty) return;
+  readingOptions.clear();
+  byId("choose").focus();
+});
+const browser = new Browser(inputs, (isLeaf) => showPanel("details", isLeaf));
+const combiner = new Combiner(inputs, (set) => add(() => [set]));
 
-function add(added: Input[]): void {
-  const all = new Map(inputs.map((input) => [input.name, input]));
-  const repeated = [];
-  for (const input of added.sort((a, b) => byName(a.name, b.name))) {
-    if (all.has(input.name)) repeated.push(input.name);
-    all.set(input.name, input);
-  }
-  if (added[0]) setInputs([...all.values()], [...all.keys()].indexOf(added[0].name));
-  if (repeated.length > 0) warn(`Replaced the earlier files called ${repeated.join(", ")}.`);
-}
-
-function addFiles(files: Iterable<File>): void {
-  add([...files].map((file) => ({ name: file.name, data: file })));
-}
-
-function addUrls(texts: string[]): void {
-  const bad = texts.find((text) => !URL.canParse(text, location.href));
-  if (bad === undefined)
-    add(texts.map((name) => ({ name, data: new URL(name, location.href).href })));
-  else warn(`${bad} is not a URL.`);
-}
-
-function warn(text: string): void {
-  Object.assign(byId("error"), { textContent: text, hidden: !text });
-}
-
-function setInputs(next: Input[], chosen: number): void {
-  inputs = next;
-  warn("");
-  byId("welcome").hidden = inputs.length > 0;
-  byId("workspace").hidden = inputs.length === 0;
-  list.replaceChildren(...inputs.map(({ name }) => new Option(name)));
-  list.selectedIndex = Math.min(chosen, inputs.length - 1);
-  offerCombine(inputs);
-  if (inputs.length === 0) byId("choose").focus();
-  browse();
-}
-
-function showPanel(panel: "details" | "combine"): void {
+/** On a phone, the list and the tree are a drawer, which stays open on the way through groups. */
+function showPanel(panel: "details" | "combine", closesDrawer = true): void {
   for (const id of ["details", "combine"]) byId(id).hidden = id !== panel;
+  if (closesDrawer) drawer.ariaExpanded = "false";
 }
 
-async function browse(): Promise<void> {
-  const mine = ++generation;
-  const input = inputs[list.selectedIndex];
-  byId("tree").replaceChildren();
-  byId("details").replaceChildren();
-  if (!input) return;
-  showPanel("details");
-  const others = inputs.filter((other) => other !== input && other.data instanceof File);
-  const file = await call("open", input, others).catch(messageOf);
-  if (mine !== generation) return;
-  if (typeof file === "string") return byId("details").append(problem(file));
-  const byPath = new Map(file.entries.map((entry) => [entry.path, entry]));
-  const isCombining = byId("details").hidden;
-  const tree = new Tree(byId("tree"), file.entries, (entry) => {
-    selectedPath = entry.path;
-    byId("details").replaceChildren(...detailsOf(entry, byPath, formatSize(file.size)));
-    showPanel("details");
-  });
-  tree.select(selectedPath && byPath.has(selectedPath) ? selectedPath : mainPath(file.entries));
-  if (isCombining) showPanel("combine");
+async function add(find: () => Input[] | Promise<Input[]>): Promise<void> {
+  try {
+    const first = inputs.add(await find());
+    if (first) browser.visit(first, {});
+  } catch (error) {
+    byId("error").replaceChildren(problem(error));
+  }
 }
 
-/** The first variable of the highest rank in the root, which is most often what the file is for. */
-function mainPath(entries: Entry[]): string | undefined {
-  const rank = (entry: Entry) =>
-    entry.kind === "dataset" && entry.path.lastIndexOf("/") === 0 ? (entry.shape?.length ?? 0) : 0;
-  return entries.reduce((best, entry) => (rank(entry) > rank(best) ? entry : best)).path;
+function followAddress(): void {
+  const { url, label, path, view } = readAddress();
+  const listed = inputs.all.find((input) => input.label === label);
+  try {
+    const input = listed ?? (url ? inputs.add([atUrl(url)]) : inputs.chosen);
+    if (input) browser.visit(input, { path, view, isExact: true });
+  } catch (error) {
+    byId("error").replaceChildren(problem(error));
+  }
+}
+
+function applyReadingOptions(): void {
+  byId("reading").hidden = byId("reading-options").childElementCount === 0;
+  combiner.outdate();
+  if (!byId("details").hidden) browser.open();
 }
 
 byId("choose").onclick = () => picker.click();
 picker.onchange = () => {
-  addFiles(picker.files ?? []);
+  const files = [...(picker.files ?? [])];
   picker.value = "";
+  add(() => files.map(ofFile));
 };
 byId("address").onsubmit = (event) => {
   event.preventDefault();
-  addUrls([byId<HTMLInputElement>("url").value.trim()]);
+  add(() => [atUrl(byId<HTMLInputElement>("url").value.trim())]);
 };
-byId("samples").onclick = () => {
-  addUrls(SAMPLES.map((name) => `samples/${name}`));
-  list.focus();
+byId("samples").onclick = async () => {
+  await add(() => SAMPLES.map((name) => atUrl(`samples/${name}`)));
+  byId("files").focus();
 };
-list.onchange = browse;
+byId("files").onchange = () => browser.open();
 byId("remove").onclick = () => {
-  setInputs(inputs.toSpliced(list.selectedIndex, 1), list.selectedIndex);
+  inputs.removeChosen();
+  browser.open();
 };
-byId("clear").onclick = () => setInputs([], 0);
+byId("clear").onclick = () => {
+  inputs.clear();
+  browser.open();
+};
 byId("show-combine").onclick = () => {
   showPanel("combine");
   byId("combine-title").focus();
 };
+drawer.onclick = () => {
+  drawer.ariaExpanded = String(drawer.ariaExpanded !== "true");
+};
+byId("reading").onchange = readingOptions.onChange = applyReadingOptions;
 
 addEventListener("dragover", (event) => {
   event.preventDefault();
@@ -121,5 +98,7 @@ addEventListener("dragleave", () => document.body.classList.remove("dragging"));
 addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dragging");
-  addFiles(event.dataTransfer?.files ?? []);
+  add(() => (event.dataTransfer ? dropped(event.dataTransfer) : []));
 });
+addEventListener("popstate", followAddress);
+followAddress();

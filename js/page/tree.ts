@@ -1,7 +1,8 @@
-/** A file's entries as an ARIA tree. Rows are made only for groups that are open. */
+/** A file's entries as an ARIA tree, or those that a search finds. Only open groups have rows. */
 
+import type { Entry } from "hdfref";
 import { h } from "./dom.js";
-import type { Entry } from "./hdfref/index.js";
+import { nameOf, parentOf } from "./paths.js";
 
 /** Members shown at once. A last row brings as many again. */
 const PAGE = 500;
@@ -13,33 +14,70 @@ interface Row {
   toggle?(): void;
 }
 
-export function parentOf(path: string): string {
-  return path.slice(0, path.lastIndexOf("/")) || "/";
-}
-
 export class Tree {
-  private readonly members = new Map<string, Entry[]>();
   private readonly rows = new WeakMap<Element, Row>();
+  private entries: Entry[] = [];
+  private members = new Map<string, Entry[]>();
+  private selected = "/";
 
   constructor(
     private readonly root: HTMLElement,
-    entries: Entry[],
+    private readonly search: HTMLInputElement,
     private readonly onSelect: (entry: Entry) => void,
   ) {
-    for (const entry of entries.slice(1)) {
-      const siblings = this.members.get(parentOf(entry.path));
-      if (siblings) siblings.push(entry);
-      else this.members.set(parentOf(entry.path), [entry]);
-    }
-    root.replaceChildren(...this.page(entries.slice(0, 1), 0));
     root.onkeydown = (event) => this.onKey(event);
-    this.rowOf(root.firstElementChild)?.toggle?.();
+    search.oninput = () => this.draw();
+    search.onkeydown = ({ key }) => {
+      if (key === "Enter") this.rowOf(root.firstElementChild)?.activate();
+      if (key === "ArrowDown") this.focus(root.firstElementChild);
+    };
   }
 
-  /** Selects the entry at `path` if its row is shown, and else the root. */
-  select(path: string | undefined): void {
-    const shown = [...this.root.children] as HTMLElement[];
-    this.rowOf(shown.find((element) => element.dataset.path === path) ?? shown[0])?.activate();
+  show(entries: Entry[]): void {
+    this.entries = entries;
+    this.members = Map.groupBy(entries.slice(1), ({ path }) => parentOf(path));
+    this.selected = "/";
+    this.draw();
+  }
+
+  /** Marks the entry at `path` as selected, and opens the groups above it. */
+  reveal(path: string): void {
+    this.selected = path;
+    this.root.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+    const element = this.query ? this.elementOf(path) : this.unfoldTo(path);
+    element?.setAttribute("aria-selected", "true");
+    element?.scrollIntoView({ block: "nearest" });
+    const stop = element ?? this.root.firstElementChild;
+    if (stop instanceof HTMLElement) this.makeTabStop(stop);
+  }
+
+  private get query(): string {
+    return this.search.value.trim().toLowerCase();
+  }
+
+  private draw(): void {
+    const { entries, query, root } = this;
+    const matches = ({ path, attributes: { long_name: long, standard_name: standard } }: Entry) =>
+      [path, long, standard].some(
+        (it) => typeof it === "string" && it.toLowerCase().includes(query),
+      );
+    root.replaceChildren(...this.page(query ? entries.filter(matches) : entries.slice(0, 1), 0));
+    root.classList.toggle("fruitless", entries.length > 0 && root.childElementCount === 0);
+    this.rowOf(root.firstElementChild)?.toggle?.();
+    this.reveal(this.selected);
+  }
+
+  private elementOf(path: string): HTMLElement | undefined {
+    return ([...this.root.children] as HTMLElement[]).find(({ dataset }) => dataset.path === path);
+  }
+
+  private unfoldTo(path: string): HTMLElement | undefined {
+    if (path === "/") return this.elementOf(path);
+    const parent = this.unfoldTo(parentOf(path));
+    if (parent?.ariaExpanded === "false") this.rowOf(parent)?.toggle?.();
+    const more = () => this.root.querySelector(`[data-rest="${CSS.escape(parentOf(path))}"]`);
+    while (!this.elementOf(path) && more()) this.rowOf(more())?.activate();
+    return this.elementOf(path);
   }
 
   private rowOf(element: Element | null | undefined): Row | undefined {
@@ -49,24 +87,22 @@ export class Tree {
   private page(entries: Entry[], depth: number): HTMLElement[] {
     const elements = entries.slice(0, PAGE).map((entry) => this.entryRow(entry, depth));
     if (entries.length <= PAGE) return elements;
-    const more = this.row(depth, `${entries.length - PAGE} more…`, "", () => {
+    const unfold = () => {
       const next = this.page(entries.slice(PAGE), depth);
+      const hadFocus = more.element === document.activeElement;
       more.element.replaceWith(...next);
-      this.focus(next[0]);
-    });
+      if (hadFocus) this.focus(next[0]);
+    };
+    const more = this.row(depth, `${entries.length - PAGE} more…`, "", unfold);
+    more.element.dataset.rest = parentOf(entries[0]?.path ?? "/");
     return [...elements, more.element];
   }
 
   private entryRow(entry: Entry, depth: number): HTMLElement {
-    const name = entry.path.slice(entry.path.lastIndexOf("/") + 1) || "/";
-    const row = this.row(depth, name, hintOf(entry), () => {
-      this.root.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
-      row.element.ariaSelected = "true";
-      this.makeTabStop(row.element);
-      this.onSelect(entry);
-    });
-    row.element.dataset.path = entry.path;
-    const members = this.members.get(entry.path);
+    const name = this.query ? entry.path : nameOf(entry.path);
+    const row = this.row(depth, name, hintOf(entry), () => this.onSelect(entry));
+    row.element.dataset.path = row.element.title = entry.path;
+    const members = this.query ? undefined : this.members.get(entry.path);
     if (members) {
       row.element.ariaExpanded = "false";
       row.toggle = () => {

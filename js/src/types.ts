@@ -105,6 +105,8 @@ export interface CombineOptions extends IndexOptions {
   tree?: string | readonly string[];
   /** Where inputs overlap, those whose names match an earlier pattern win. */
   prefer?: string | readonly string[];
+  /** Leaves out inputs that cannot be read, or that disagree with the majority. */
+  skipBad?: boolean;
   /** Keeps each input's value of these variables. */
   perFile?: string | readonly string[];
   /** Lets floats that are not joined differ by this fraction. */

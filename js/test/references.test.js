@@ -63,7 +63,7 @@ test("conflicts are reported, and options settle them", async () => {
     message: /lat/,
   });
   const twice = [DAYS[0], DAYS[1], { name: "copy.nc", data: DAYS[1] }];
-  await assert.rejects(combine(twice), { kind: "Conflict", message: /--overlap/ });
+  await assert.rejects(combine(twice), { kind: "Conflict", message: /overlap: "last"/ });
   assert.equal(refsOf(await combine(twice, { overlap: "last" }))["tas/1.0.0"][0], "copy.nc");
 });
 

@@ -15,6 +15,8 @@ const TARGET: &str = "wasm32-unknown-unknown";
 const BINDGEN: &str = "0.2.130";
 /// For where rustup cannot add the target.
 const CONDA_RUST: &str = "rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0";
+/// The libraries whose code is in the page.
+const BUNDLED: [&str; 4] = ["d3-array", "d3-color", "d3-interpolate", "d3-scale-chromatic"];
 const PEERS: &str = "h5wasm@0.10.3 jsfive@0.4.2";
 
 /// Serves the page on loopback, or does the other chore that `args` name.
@@ -33,12 +35,15 @@ pub(crate) fn serve(args: &[String]) -> Result<()> {
     server.env_remove("HOST").env_remove("PORT").run()
 }
 
-/// Builds and lints the package and the page, and tests them in Node and Chromium.
+/// Builds and lints the package and the page, and tests them in Node, Chromium and Firefox.
 fn test() -> Result<()> {
     build()?;
     npm("run lint").run()?;
     tools::system("chromium", "chromium")?;
-    npm("test").run()
+    if !is_installed("firefox") {
+        tools::system("firefox-esr", "firefox-esr")?;
+    }
+    npm("test").env("PYTHON", tools::python_bin()?.join("python")).run()
 }
 
 fn bench() -> Result<()> {
@@ -71,10 +76,15 @@ fn build() -> Result<()> {
     npm("exec --no -- tsc").run()?;
     copy_files(&root(), &dist, |name| name.starts_with("LICENSE"))?;
 
-    copy_files(&dist, &site.join("hdfref"), |_| true)?;
-    copy_files(&js.join("page"), &site, |name| name.ends_with(".html") || name.ends_with(".css"))?;
-    copy_files(&root().join("testdata/samples/days"), &site.join("samples"), |_| true)?;
-    npm("exec --no -- tsc --project page").run()
+    npm("exec --no -- tsc --project page").run()?;
+    npm("run bundle").run()?;
+    copy_files(&dist, &site, |name| name.ends_with(".wasm") || name.starts_with("LICENSE"))?;
+    copy_files(&js.join("page"), &site, |name| name.ends_with(".html"))?;
+    for library in BUNDLED {
+        let notice = js.join("node_modules").join(library).join("LICENSE");
+        fs::copy(notice, site.join(format!("LICENSE-{library}")))?;
+    }
+    copy_files(&root().join("testdata/samples/days"), &site.join("samples"), |_| true)
 }
 
 /// Compiles the module of one `feature`, and gives its path. `compiler` is a folder of programs.
