@@ -44,7 +44,7 @@ impl Limits {
     /// Refuses a chunk that decodes to `size` bytes, if that is too many.
     #[inline]
     pub fn check_chunk(&self, size: u64) -> Result<()> {
-        Self::check("the size of a decoded chunk", size, self.max_chunk_size, "--max-chunk-size")
+        Self::check("the size of a decoded chunk", size, self.max_chunk_size, "max_chunk_size")
     }
 }
 
