@@ -29,6 +29,8 @@ interface Opened extends Surroundings {
   input: Listed;
   /** Its URL, without any signature. */
   url: string | undefined;
+  /** The options for reading that it was opened with, as JSON. */
+  settings: string;
 }
 
 /** Links that lead through more links than this go in a circle. */
@@ -70,13 +72,15 @@ export class Browser {
     }
     this.onShow(true);
     const others = this.inputs.all.filter((other) => other !== input);
+    const settings = readingOptions.settings();
     this.opening.run(
-      (signal) => call("open", [input, others, readingOptions.settings()], signal),
+      (signal) => call("open", [input, others, settings], signal),
       ({ name, size, entries }) => {
         const url = typeof input.data === "string" ? name : undefined;
         this.opened = {
           input,
           url,
+          settings: JSON.stringify(settings),
           entries: new Map(entries.map((entry) => [entry.path, entry])),
           fileFacts: [url ?? name, sizeText(size)],
           go: (path) => this.go({ path, isNew: true }),
@@ -120,6 +124,10 @@ export class Browser {
   private go({ path, view, isExact, isNew = false }: Wish): void {
     const { opened } = this;
     if (!opened) return;
+    if (opened.settings !== JSON.stringify(readingOptions.settings())) {
+      this.open({ path, view, isExact, isNew });
+      return;
+    }
     const found = path === undefined ? undefined : entryAt(opened.entries, path);
     const entry = found ?? mainOf([...opened.entries.values()]);
     const address = { url: opened.url, label: opened.input.label, path: entry.path };

@@ -133,8 +133,8 @@ test("numbers are dates in their own calendar, and only where that is clear", as
   const fine = await dates([1700000062750000001n], "nanoseconds since 1970-01-01");
   assert.deepEqual(fine, ["2023-11-14 22:14:22.750000001"]);
   const float = await dates([1700000062.75], "seconds since 1970-01-01");
-assert.deepEqual(float, ["2023-11-14 22:14:22.75"]);
-assert.equal(await dates([1], "months since 2000-01-01"), undefined);
+  assert.deepEqual(float, ["2023-11-14 22:14:22.75"]);
+  assert.equal(await dates([1], "months since 2000-01-01"), undefined);
 });
 
 test("a limit holds for the file's life, and its error names the option", async () => {

@@ -25,7 +25,7 @@ export default {
     await user.combine();
     await user.push("Make references");
     await user.sees(".problem pre", /degC/);
-    await user.push("Set assumeSame");
+    await user.push("Use assumeSame");
     await user.push("Make references");
     await user.sees("#outcome pre", /^assumeSame: \["\/?tas"\]$/);
     await addOption(user, "labels", "member");

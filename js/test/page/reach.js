@@ -168,7 +168,7 @@ export default {
     await user.push("Add option");
     await user.fill('[name="maxChunkSize"]', "1KiB");
     await user.select("line");
-    await user.push("Set maxChunkSize");
+    await user.push("Use maxChunkSize");
     await user.fill(":focus", "1MiB");
     await user.sees(".summary", /^Line from 0 to 999/);
   },
