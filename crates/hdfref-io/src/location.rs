@@ -94,6 +94,10 @@ pub fn absolute(text: &str) -> Result<String> {
         return Ok(text.into());
     }
     let path = file_url_path(text).unwrap_or_else(|| text.into());
+    // The npm package has no file system or working folder: its host opens files by these names.
+    if cfg!(all(target_family = "wasm", target_os = "unknown")) {
+        return Ok(text.into());
+    }
     let path = std::path::absolute(path).map_err(|error| io_error(&error)).in_file(text)?;
     // A `..` may follow a symbolic link, so only the file system can take it out.
     let climbed =
