@@ -20,7 +20,8 @@ export function openMembers(
 ): Promise<Reader[]> {
   return mapPooled(locations, async (location) => {
     const origin = originOf(location);
-    if (!origin && !location.includes("://") && !(set instanceof LocalReader)) {
+    const isLocal = !/^(?!file:)[a-z][a-z0-9+.-]+:\/\//i.test(location);
+    if (isLocal && !(set instanceof LocalReader)) {
       const text = "only a set that is opened by its path may name local files";
       throw inFile("PermissionDenied", location, `${text}; pass this one in \`related\``);
     }

@@ -118,4 +118,6 @@ test("a set reads like a file, and decodes", async () => {
   const { dates } = await set.read("time", [], { decode: true });
   assert.match(dates[1], /^2000-01-0\d/);
   await assert.rejects((await open(json)).read("tas"), { kind: "PermissionDenied" });
+  const asUrls = Buffer.from(json).toString().replaceAll('["/', '["file:///');
+  await assert.rejects((await open(Buffer.from(asUrls))).read("tas"), { kind: "PermissionDenied" });
 });
