@@ -47,12 +47,12 @@ impl<'a> Client<'a> {
                 Err(error) if error.kind() != ErrorKind::Cancelled => error,
                 outcome => return outcome,
             };
-            let is_raced =
-                || Ok(basis.condition(&output).check(format.revision(&output)?.as_ref()).is_err());
+            let is_raced = || -> Result<bool> {
+                Ok(basis.condition(&output).check(format.revision(&output)?.as_ref()).is_err())
+            };
             if has_ledger && error.source().is_some_and(|source| source.is::<Wanted>()) {
                 has_ledger = false;
-            } else if races < MOST_RACES && is_raced().unwrap_or_else(|_: hdfref_core::Error| false)
-            {
+            } else if races < MOST_RACES && is_raced().unwrap_or(false) {
                 races += 1;
             } else {
                 return Err(error);
