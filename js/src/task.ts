@@ -37,7 +37,7 @@ class Host {
   /** What a callback of the user's threw. */
   thrown: unknown;
 
-  private readonly limits: Map<string, number>;
+  private readonly limits: Map<string, bigint>;
 
   constructor(private readonly options: Options & Limits) {
     this.limits = limitsOf(options);
@@ -47,7 +47,7 @@ class Host {
     return this.options.allowOutside === true;
   }
 
-  limit(name: string): number | undefined {
+  limit(name: string): bigint | undefined {
     return this.limits.get(name);
   }
 

@@ -39,7 +39,7 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = allowsOutside)]
     fn allows_outside(this: &Host) -> bool;
     #[wasm_bindgen(method)]
-    fn limit(this: &Host, name: &str) -> Option<f64>;
+    fn limit(this: &Host, name: &str) -> Option<u64>;
 
     type Reply;
     #[wasm_bindgen(method, getter)]
@@ -76,7 +76,7 @@ impl Host {
         let mut options = OpenOptions::new().allow_outside(self.allows_outside());
         for (name, set) in LIMITS {
             if let Some(limit) = self.limit(name) {
-                options = set(options, limit as u64);
+                options = set(options, limit);
             }
         }
         options.client()
