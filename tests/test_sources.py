@@ -67,6 +67,16 @@ def test_append_knows_a_file_under_any_name(hdfref, load_refs, tmp_path, ending)
         xr.testing.assert_identical(load_refs(refs), joined(days))
 
 
+def test_a_set_and_a_newer_version_of_one_of_its_files(hdfref, load_refs, tmp_path):
+    days = [write_day(tmp_path / f"{day}.nc", day) for day in (1, 2, 3)]
+    hdfref("combine", *days, "-o", old := tmp_path / "old.json")
+    run = ["--concat", "time", "--overlap", "last", "-o", new := tmp_path / "new.json"]
+    hdfref("combine", old, write_day(days[1], 2, start=50), *run)
+    xr.testing.assert_identical(load_refs(new), joined(days))
+    hdfref("verify", new, "--deep")
+    assert "2.nc" in hdfref.fails("combine", old, write_day(days[1], 4), *run)
+
+
 def test_a_link_to_an_input_is_the_same_file(hdfref, tmp_path):
     days = [write_day(tmp_path / f"in/{day}.nc", day) for day in (1, 2)]
     (tmp_path / "in/latest.nc").symlink_to(days[1])

@@ -85,6 +85,7 @@ impl<'a> Plan<'a> {
     }
 
     fn check_locations(&self) -> Result<()> {
+        self.dataset.check_versions()?;
         self.options.check_signatures(self.dataset.sources())?;
         if let Some(packed) =
             self.referenced_files().iter().find(|it| archive::is_packed(&it.location))

@@ -122,6 +122,19 @@ impl Source {
         }
     }
 
+    /// Whether `other` is known to be another version of this file.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        let Some(size) = other.size else { return false };
+        let stamp = Stamp { size, modified: other.modified, etag: other.etag.clone() };
+        match (self.likeness(&stamp), self.fingerprint().zip(other.fingerprint())) {
+            (Likeness::Different(_), _) => true,
+            (Likeness::Doubtful, Some((Fingerprint::Content(a), Fingerprint::Content(b)))) => a != b,
+            (Likeness::Doubtful, Some((Fingerprint::Structure(a, of), Fingerprint::Structure(b, over)))) if of == over => a != b,
+            (Likeness::Doubtful, _) => self.modified.zip(other.modified).is_some(),
+            (Likeness::Same, _) => false,
+        }
+    }
+
     /// Notes that the file with this `stamp` is this one.
     pub fn confirm(&self, stamp: Stamp) {
         *lock(&self.evidence.confirmed) = Some(stamp);

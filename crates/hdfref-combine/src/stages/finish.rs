@@ -2,15 +2,17 @@
 //!
 //! Notes are held back until here, since they describe a result that a conflict would undo.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::sync::Arc;
 
 use hdfref_core::Result;
-use hdfref_model::{Dataset, Skipped};
+use hdfref_model::{Dataset, Skipped, Source};
 
 use super::join::Joined;
 use crate::axes::{Axes, Axis};
 use crate::combined::{Combined, JoinedDimension};
+use crate::input::Origin;
 use crate::context::Context;
 use crate::ids::Id;
 use crate::options::Overlap;
@@ -26,7 +28,12 @@ pub(super) fn run(cx: &Context<'_>, joined: Joined, skipped: Vec<Skipped>) -> Re
     let may_lose = !cx.options.prefer.is_empty() || cx.options.overlap != Overlap::Error;
     let used = axes.inputs_in_order().into_iter().filter(|input| is_used[*input] || !may_lose);
     let (sources, mut seen) = (used.flat_map(|input| &cx.inputs[input].sources), HashSet::new());
-    let inputs = sources.filter(|source| seen.insert(&source.location)).cloned().collect();
+    // A file that is given beside a set that holds it is the version that lies there now.
+    let is_given = |origin: &&Origin| origin.sources.iter().any(|it| it.location == origin.name);
+    let given = cx.inputs.iter().filter(is_given).flat_map(|origin| &origin.sources);
+    let given: HashMap<&str, _> = given.map(|source| (source.location.as_str(), source)).collect();
+    let current = |source: &Arc<Source>| Arc::clone(given.get(source.location.as_str()).unwrap_or(&source));
+    let inputs = sources.filter(|source| seen.insert(&source.location)).map(current).collect();
     let dataset = Dataset { groups, inputs, skipped };
     let describe = |axis: &Axis| JoinedDimension {
         group: dataset.groups.get(axis.scope.index()).map_or("/", |it| &it.path).into(),
