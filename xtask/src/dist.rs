@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::shell::{Run, cargo, command, root, target};
+use crate::tools;
 
 /// The crates that are published, each after those that it needs.
-const CRATES: [&str; 11] = [
+const CRATES: [&str; 13] = [
+    "hdfref-core",
     "hdfref-parse",
     "hdfref-codec",
     "hdfref-io",
@@ -16,13 +18,16 @@ const CRATES: [&str; 11] = [
     "hdfref-cf",
     "hdfref-read",
     "hdfref-combine",
+    "hdfref-lower",
     "hdfref-emit",
     "hdfref-pack",
     "hdfref",
     "hdfref-cli",
 ];
 /// Crates that the library must not need with its default features off.
-const OPTIONAL: [&str; 5] = ["memmap2", "parquet", "rayon", "rustls", "ureq"];
+const OPTIONAL: [&str; 6] = ["flatbuffers", "memmap2", "parquet", "rayon", "rustls", "tokio"];
+/// Systems that the command must compile for, though it cannot be run for them here.
+const OTHER_TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
 /// Builds `target/dist`, and gives the binary in it.
 pub(crate) fn build() -> Result<PathBuf> {
@@ -49,6 +54,7 @@ pub(crate) fn test() -> Result<()> {
         runs_alone(&binary, &scratch.path().join("root"))?;
     }
     stays_small()?;
+    compiles_elsewhere()?;
     let packages = CRATES.map(|name| format!("--package {name}")).join(" ");
     cargo(&format!("package --locked --quiet --allow-dirty --no-verify {packages}")).run()?;
     installs_from_git(scratch.path())
@@ -85,6 +91,15 @@ fn stays_small() -> Result<()> {
         );
     }
     Ok(())
+}
+
+fn compiles_elsewhere() -> Result<()> {
+    let mut check = cargo("check --locked --quiet --package hdfref-cli");
+    if let Some(compiler) = tools::rust_for("rust-systems", &OTHER_TARGETS)? {
+        check.path_first(&compiler)?;
+    }
+    check.args(OTHER_TARGETS.map(|name| format!("--target={name}")));
+    check.arg("--target-dir").arg(target().join("systems")).run()
 }
 
 /// An unoptimised build shows just as well that the repository holds all that it takes.

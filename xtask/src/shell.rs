@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -38,7 +39,7 @@ pub(crate) fn is_installed(program: &str) -> bool {
 
 /// Ways to run a command that fail unless it succeeds.
 pub(crate) trait Run {
-    /// Shows the command, and lets it print.
+    /// Shows the command, lets it print, and shows its time if that was long.
     fn run(&mut self) -> Result<()>;
 
     /// What it prints to stdout.
@@ -51,7 +52,11 @@ pub(crate) trait Run {
 impl Run for Command {
     fn run(&mut self) -> Result<()> {
         eprintln!("$ {}", shown(self));
+        let start = Instant::now();
         let status = self.status().with_context(|| format!("cannot start {}", shown(self)))?;
+        if let seconds @ 10.. = start.elapsed().as_secs() {
+            eprintln!("[{seconds} s] {}", shown(self));
+        }
         ensure!(status.success(), "{} failed: {status}", shown(self));
         Ok(())
     }

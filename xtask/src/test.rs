@@ -21,12 +21,12 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         tools::system("ncdump", "netcdf-bin")?;
         let minio = tools::conda("minio", "minio-server")?;
         let azurite = tools::npm("azurite", "azurite@3.35.0")?;
-        let gdal = tools::conda("gdal-hdf4", "libgdal-hdf4")?;
+        let gdal = tools::gdal()?;
         let mut pytest = python("-m pytest --quiet")?;
         pytest.env("HDFREF", &binary).path_first(&minio)?.path_first(&azurite)?;
         pytest.path_first(&gdal)?.run()?;
-        crate::acceptance::run(&binary)?;
-        for stage in ["xtask fuzz --replay", "xtask wheel", "xtask web test", "xtask dist test"] {
+        crate::acceptance::of_the_command(&binary, || python(""))?;
+        for stage in ["xtask fuzz --replay", "xtask web test", "xtask wheel", "xtask dist test"] {
             cargo(stage).run()?;
         }
     }

@@ -1,12 +1,15 @@
 //! Installs the programs that tests need, outside the checkout so that they are fetched once.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use crate::shell::{Run, command, is_installed, root};
+
+/// The first release for which conda-forge has every standard library that we need.
+const CONDA_RUST: &str = "1.96.0";
 
 /// Where tools are kept: `HDFREF_TOOLS`, else `~/.cache/hdfref-tools`.
 pub(crate) fn folder() -> Result<PathBuf> {
@@ -49,6 +52,25 @@ pub(crate) fn conda(name: &str, packages: &str) -> Result<PathBuf> {
             .run()
     };
     Ok(installed(name, packages, install)?.join("bin"))
+}
+
+/// The folder of a compiler for `targets`, unless the usual one has them or rustup can add them.
+pub(crate) fn rust_for(name: &str, targets: &[&str]) -> Result<Option<PathBuf>> {
+    let is_at_hand = |target: &&str| {
+        let libraries = command("rustc", "--print target-libdir --target").arg(target).read();
+        libraries.is_ok_and(|folder| Path::new(folder.trim()).exists())
+            || (is_installed("rustup") && command("rustup", "target add").arg(target).run().is_ok())
+    };
+    if targets.iter().all(is_at_hand) {
+        return Ok(None);
+    }
+    let libraries = targets.iter().map(|target| format!(" rust-std-{target}={CONDA_RUST}"));
+    conda(name, &format!("rust={CONDA_RUST}{}", libraries.collect::<String>())).map(Some)
+}
+
+/// The folder with GDAL's programs.
+pub(crate) fn gdal() -> Result<PathBuf> {
+    conda("gdal-hdf4", "libgdal-hdf4")
 }
 
 /// The folder with the programs of npm's `package`.

@@ -13,8 +13,6 @@ const USAGE: &str = "usage: cargo xtask web [PORT | build | test | bench]";
 const TARGET: &str = "wasm32-unknown-unknown";
 /// The version in crates/hdfref-wasm/Cargo.toml.
 const BINDGEN: &str = "0.2.130";
-/// For where rustup cannot add the target.
-const CONDA_RUST: &str = "rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0";
 /// The libraries whose code is in the page.
 const BUNDLED: [&str; 4] = ["d3-array", "d3-color", "d3-interpolate", "d3-scale-chromatic"];
 const PEERS: &str = "h5wasm@0.10.3 jsfive@0.4.2";
@@ -65,7 +63,7 @@ fn build() -> Result<()> {
     for folder in [&dist, &site].into_iter().filter(|folder| folder.exists()) {
         fs::remove_dir_all(folder)?;
     }
-    let compiler = if has_target() { None } else { Some(tools::conda("rust-wasm", CONDA_RUST)?) };
+    let compiler = tools::rust_for("rust-wasm", &[TARGET])?;
     for feature in ["files", "references"] {
         command(bindgen()?, "--target web --remove-name-section --remove-producers-section")
             .args(["--out-name", &format!("wasm_{feature}"), "--out-dir"])
@@ -102,13 +100,6 @@ fn compile(feature: &str, compiler: Option<&Path>) -> Result<PathBuf> {
     build.args(["--", "-Clink-arg=-zstack-size=2097152"]);
     build.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128").run()?;
     Ok(folder.join(TARGET).join("wasm/hdfref_wasm.wasm"))
-}
-
-/// Whether the usual compiler has the target, or rustup can add it.
-fn has_target() -> bool {
-    let libraries = command("rustc", "--print target-libdir --target").arg(TARGET).read();
-    libraries.is_ok_and(|folder| Path::new(folder.trim()).exists())
-        || (is_installed("rustup") && command("rustup", "target add").arg(TARGET).run().is_ok())
 }
 
 fn bindgen() -> Result<PathBuf> {

@@ -19,10 +19,12 @@ pub(crate) fn test() -> Result<()> {
     from_wheel.run_main_job()?;
     from_wheel.add_packages_of_tests()?;
     from_wheel.python("-m pytest --quiet -p no:cacheprovider").arg(tests()).run()?;
-    let check = root().join("../shared/acceptance/check.py");
-    if check.exists() {
-        from_wheel.python("").arg(check).arg("engine").run()?;
-    }
+    let gdal = tools::gdal()?;
+    crate::acceptance::of_the_packages(&from_wheel.0.join("bin/hdfref"), || {
+        let mut python = from_wheel.python("");
+        python.current_dir(root()).path_first(&gdal)?;
+        Ok(python)
+    })?;
 
     let from_git = Environment::new(scratch.join("from-git"))?;
     let settings = format!("build-args={}", unoptimised()?);

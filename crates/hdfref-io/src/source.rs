@@ -128,8 +128,13 @@ impl Source {
         let stamp = Stamp { size, modified: other.modified, etag: other.etag.clone() };
         match (self.likeness(&stamp), self.fingerprint().zip(other.fingerprint())) {
             (Likeness::Different(_), _) => true,
-            (Likeness::Doubtful, Some((Fingerprint::Content(a), Fingerprint::Content(b)))) => a != b,
-            (Likeness::Doubtful, Some((Fingerprint::Structure(a, of), Fingerprint::Structure(b, over)))) if of == over => a != b,
+            (Likeness::Doubtful, Some((Fingerprint::Content(a), Fingerprint::Content(b)))) => {
+                a != b
+            }
+            (
+                Likeness::Doubtful,
+                Some((Fingerprint::Structure(a, of), Fingerprint::Structure(b, over))),
+            ) if of == over => a != b,
             (Likeness::Doubtful, _) => self.modified.zip(other.modified).is_some(),
             (Likeness::Same, _) => false,
         }

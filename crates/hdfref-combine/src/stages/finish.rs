@@ -12,9 +12,9 @@ use hdfref_model::{Dataset, Skipped, Source};
 use super::join::Joined;
 use crate::axes::{Axes, Axis};
 use crate::combined::{Combined, JoinedDimension};
-use crate::input::Origin;
 use crate::context::Context;
 use crate::ids::Id;
+use crate::input::Origin;
 use crate::options::Overlap;
 use crate::words::{counted, list};
 
@@ -32,7 +32,8 @@ pub(super) fn run(cx: &Context<'_>, joined: Joined, skipped: Vec<Skipped>) -> Re
     let is_given = |origin: &&Origin| origin.sources.iter().any(|it| it.location == origin.name);
     let given = cx.inputs.iter().filter(is_given).flat_map(|origin| &origin.sources);
     let given: HashMap<&str, _> = given.map(|source| (source.location.as_str(), source)).collect();
-    let current = |source: &Arc<Source>| Arc::clone(given.get(source.location.as_str()).unwrap_or(&source));
+    let current =
+        |source: &Arc<Source>| Arc::clone(given.get(source.location.as_str()).unwrap_or(&source));
     let inputs = sources.filter(|source| seen.insert(&source.location)).map(current).collect();
     let dataset = Dataset { groups, inputs, skipped };
     let describe = |axis: &Axis| JoinedDimension {
