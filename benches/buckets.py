@@ -1,7 +1,6 @@
 """From files on MinIO to a Parquet set on MinIO, beside VirtualiZarr with obstore and threads."""
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,9 +12,10 @@ from typing import Any
 import h5py
 import numpy as np
 import xarray as xr
+from measuring import hdfref
+from peers import ALONG_TIME
 from report import Result, beside_limit
-from tool import binary
-from workloads import ensure
+from workloads import workload
 
 FILES = 1000
 # The peer's time grows with the files, and is minutes for all of them.
@@ -29,15 +29,12 @@ def with_virtualizarr(store: Any, urls: list[str], out: str) -> float:
     from virtualizarr.parsers import HDFParser
 
     start = time.perf_counter()
-    joining: dict[str, Any] = {"data_vars": "minimal", "coords": "minimal", "compat": "override"}
     open_virtual_mfdataset(
         urls,
         ObjectStoreRegistry({"s3://data": store}),
         HDFParser(),
-        combine="nested",
-        concat_dim="time",
         parallel=ThreadPoolExecutor,
-        **joining,
+        **ALONG_TIME,
     ).vz.to_kerchunk(out, format="parquet")
     return time.perf_counter() - start
 
@@ -53,15 +50,9 @@ def bucket_to_bucket(folder: Path) -> list[Result]:
     from obstore.store import S3Store
 
     sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-    files = sorted(ensure(folder, "archive").iterdir())[:FILES]
+    files = sorted(workload(folder, "archive").iterdir())[:FILES]
     keys = [f"archive/{path.name}" for path in files]
-    command = [binary(), "combine", "s3://data/archive/", "--concat", "time", "-o"]
-
-    def ours(out: str) -> float:
-        start = time.perf_counter()
-        subprocess.run([*command, out], capture_output=True, check=True)
-        return time.perf_counter() - start
-
+    job = ["combine", "s3://data/archive/", "--concat", "time", "-o"]
     with (
         tempfile.TemporaryDirectory() as scratch,
         import_module("test_remote").run_minio(Path(scratch)) as minio,
@@ -70,7 +61,7 @@ def bucket_to_bucket(folder: Path) -> list[Result]:
         store = S3Store("data", client_options={"allow_http": True})
         for key, path in zip(keys, files, strict=True):
             store.put(key, path)
-        seconds = min(ours(f"s3://open/{run}.parquet") for run in range(3))
+        seconds = min(hdfref(*job, f"s3://open/{run}.parquet").seconds for run in range(3))
         limit = beside_limit(
             seconds, min(fetching(store, keys) for _ in range(3)), "fetching the files"
         )

@@ -1,47 +1,31 @@
 """How time and memory grow when a workload is ten times as large."""
 
 import os
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import h5py
 from h5py import h5d, h5p
+from measuring import Cost, hdfref, hdfref_writing, measure
 from report import Growth
-from tool import binary
-from workloads import ensure
-
-INDEXES = {
-    "B-tree v1": ("earliest", None),
-    "extensible array": ("v110", (None, 200, 200)),
-    "B-tree v2": ("v110", (None, None, 200)),
-}
-Cost = tuple[float, float]
+from workloads import INDEXES, workload
 
 
-def measure(command: Sequence[object]) -> tuple[float, float, str]:
-    """The seconds, the peak resident MB and the output of one process."""
-    start = time.perf_counter()
-    timed = ["/usr/bin/time", "-f", " %M", *map(str, command)]
-    done = subprocess.run(timed, capture_output=True, text=True, check=True)
-    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024, done.stdout
-
-
-def index(path: Path) -> Cost:
-    def once() -> Cost:
+def writing(command: str, name: str) -> Callable[[Path], Cost]:
+    def cost(path: Path) -> Cost:
         with tempfile.TemporaryDirectory() as scratch:
-            return measure([binary(), "index", path, "-o", Path(scratch, "out.json")])[:2]
+            return hdfref_writing(Path(scratch, name), command, path)
 
-    return min(once() for _ in range(3))
+    return cost
 
 
 def in_process(job: str) -> Callable[[Path], Cost]:
     def cost(path: Path) -> Cost:
-        command = ["env", "RAYON_NUM_THREADS=1", os.environ["HDFREF_BENCH"], "hdfref", job, path]
-        _, peak, printed = measure(command)
-        return float(printed.split()[0]), peak
+        timer = os.environ["HDFREF_BENCH"]
+        whole, printed = measure("env", "RAYON_NUM_THREADS=1", timer, "hdfref", job, path)
+        return whole._replace(seconds=float(printed.split()[0]))
 
     return cost
 
@@ -74,28 +58,26 @@ def packed(source: Path) -> Callable[[Path, int], None]:
         with tempfile.TemporaryDirectory(dir=path.parent) as parts:
             for number in range(times):
                 Path(parts, f"{number}.h5").hardlink_to(source)
-            measure([binary(), "pack", parts, "--concat", "phony_dim_0", "-o", path])
+            hdfref("pack", parts, "--concat", "phony_dim_0", "-o", path)
 
     return write
 
 
 def tenfold(folder: Path) -> list[Growth]:
     def grow(
-        name: str, write: Callable[[Path, int], None], jobs: dict[str, Callable[[Path], Cost]]
+        name: str, write: Callable[..., None], jobs: dict[str, Callable[[Path], Cost]]
     ) -> list[Growth]:
-        paths = {times: folder / f"{name} x{times}.h5" for times in (1, 10)}
-        for times, path in paths.items():
-            if not path.exists():
-                write(partial := path.with_suffix(".partial"), times)
-                partial.rename(path)
-        return [Growth(work, cost(paths[1]), cost(paths[10])) for work, cost in jobs.items()]
+        once, more = (
+            workload(folder, f"{name} x{it}.h5", partial(write, times=it)) for it in (1, 10)
+        )
+        return [Growth(work, cost(once), cost(more)) for work, cost in jobs.items()]
 
-    granule, small, cube = (ensure(folder, f"{it}.h5") for it in ("granule", "btree1", "cube"))
-    results = []
-    for name, settings in INDEXES.items():
-        jobs = {f"index a million chunks, {name}": index, f"list them, {name}": in_process("list")}
-        results += grow(name, allocated(*settings), jobs)
+    granule, small, cube = (workload(folder, f"{it}.h5") for it in ("granule", "btree1", "cube"))
+    index, results = writing("index", "out.json"), []
+    for name, libver, maxshape in INDEXES.values():
+        jobs = {f"index a million chunks, {name}": index}
+        results += grow(name, allocated(libver, maxshape), jobs)
     results += grow("granule", copied_groups(granule), {"index the granule": index})
-    reads = {"read the small chunks": in_process("read"), "read one element": in_process("element")}
-    results += grow("small", packed(small), reads)
-    return results + grow("cube", packed(cube), {"read the cube": in_process("read")})
+    results += grow("small", packed(small), {"read the small chunks": in_process("read")})
+    jobs = {"read the cube": in_process("read"), "pack the cube": writing("pack", "out.nc")}
+    return results + grow("cube", packed(cube), jobs)

@@ -9,11 +9,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 from report import Result, beside_limit
-from workloads import ensure
+from workloads import INDEXES, workload
 
 RUST_PEERS = ("hdf5-reader", "hdf5-pure")
 UNSUPPORTED = {("hdf5-pure", "list", "btree2")}
-INDEXES = {"btree1": "B-tree v1", "extensible": "extensible array", "btree2": "B-tree v2"}
 
 
 def rust(reader: str, job: str, path: Path, digest: int, threads: int = 1) -> float:
@@ -49,8 +48,8 @@ def with_h5py(path: Path, selection: tuple[int, ...], runs: int) -> tuple[float,
 
 def listing(folder: Path) -> list[Result]:
     results = []
-    for name, index in INDEXES.items():
-        path = ensure(folder, f"{name}.h5")
+    for name, (index, *_) in INDEXES.items():
+        path = workload(folder, f"{name}.h5")
         with h5py.File(path) as file:
             count = file["t"].id.get_num_chunks()
         seconds = rust("hdfref", "list", path, count)
@@ -61,7 +60,7 @@ def listing(folder: Path) -> list[Result]:
 
 
 def small_chunks(folder: Path) -> list[Result]:
-    path = ensure(folder, "btree1.h5")
+    path = workload(folder, "btree1.h5")
     _, digest = with_h5py(path, (), runs=1)
     seconds = rust("hdfref", "read", path, digest)
     limit = beside_limit(seconds, rust("limit", "read", path, digest), "zlib-rs alone")
@@ -70,7 +69,7 @@ def small_chunks(folder: Path) -> list[Result]:
 
 
 def cube(folder: Path) -> list[Result]:
-    path = ensure(folder, "cube.h5")
+    path = workload(folder, "cube.h5")
     h5py_seconds, digest = with_h5py(path, (), runs=3)
     one, two = (rust("hdfref", "read", path, digest, threads) for threads in (1, 2))
     limit = beside_limit(one, rust("limit", "read", path, digest), "zlib-rs alone")
@@ -82,7 +81,7 @@ def cube(folder: Path) -> list[Result]:
 
 
 def element(folder: Path) -> list[Result]:
-    path = ensure(folder, "btree1.h5")
+    path = workload(folder, "btree1.h5")
     h5py_seconds, digest = with_h5py(path, (200, 100, 100), runs=10)
     seconds = rust("hdfref", "element", path, digest)
     return [Result("read one element of a million chunks", seconds, "h5py", h5py_seconds, 1)]

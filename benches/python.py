@@ -16,15 +16,16 @@ from typing import Any
 
 import dask.array as da
 import distributed
-import h5py
 import hdfref
 import numpy as np
+import peers
 import xarray as xr
 from async_hdf5.virtualizarr import open_virtual_hdf5
 from hdfref.virtualizarr import Parser
 from obspec_utils.registry import ObjectStoreRegistry
 from obstore.store import LocalStore
 from virtualizarr.parsers import HDFParser
+from workloads import archive, cube, field, tiny_chunks
 
 WORKERS = 2
 # Together they have half of the 4 GB that they write.
@@ -68,15 +69,6 @@ class Bench:
         return {name: work}
 
 
-def field(steps: int, first: int = 0) -> np.ndarray:
-    """Smooth with some noise, so that it compresses as measured data does."""
-    k, y, x = np.ogrid[first : first + steps, :1024, :1024]
-    noise = np.random.default_rng(first).normal(0, 0.1, (steps, 1024, 1024))
-    return (np.round((280 + 20 * np.sin(y / 90 + k) * np.cos(x / 70) + noise) * 64) / 64).astype(
-        "f4"
-    )
-
-
 def assert_same_files(one: Path, other: Path) -> None:
     with (
         xr.open_dataset(one, engine="netcdf4", chunks={}) as a,
@@ -87,10 +79,7 @@ def assert_same_files(one: Path, other: Path) -> None:
 
 def parser(bench: Bench) -> None:
     """The manifest of a million chunks under a version 1 B-tree."""
-    path = bench.folder / "btree1.h5"
-    values = np.random.default_rng(0).normal(280, 10, (bench.scaled(400), 200, 200)).astype("f4")
-    with h5py.File(path, "w", libver="earliest") as file:
-        file.create_dataset("t", data=values, chunks=(4, 2, 2), compression="gzip", shuffle=True)
+    tiny_chunks("btree1", path := bench.folder / "btree1.h5", bench.scaled(400))
     url, registry = path.as_uri(), ObjectStoreRegistry({"file://": LocalStore()})
     contenders = {
         "hdfref": lambda: Parser()(url, registry),
@@ -108,13 +97,7 @@ def parser(bench: Bench) -> None:
 
 def mean(bench: Bench) -> None:
     """A threaded Dask mean over 512 MiB of float32 under shuffle and deflate."""
-    path, shape = bench.folder / "cube.h5", (bench.scaled(128), 1024, 1024)
-    with h5py.File(path, "w") as file:
-        cube = file.create_dataset(
-            "t", shape, "f4", chunks=(1, 512, 512), compression="gzip", shuffle=True
-        )
-        for step in range(len(cube)):
-            cube[step] = field(1, step)[0]
+    cube(path := bench.folder / "cube.h5", bench.scaled(128))
 
     def through(engine: str, chunks: Any) -> Callable[[], float]:
         def work() -> float:
@@ -127,6 +110,29 @@ def mean(bench: Bench) -> None:
         engines = {it: through(it, chunks) for it in ("hdfref", "netcdf4")}
         ours, theirs = bench.race(row, engines).values()
         assert ours == theirs
+
+
+def folder(bench: Bench) -> None:
+    """From a folder of 1,000 files to the mean of one variable."""
+    archive(steps := bench.folder / "archive", bench.scaled(1000))
+    files = sorted(steps.iterdir())
+
+    def with_icechunk() -> xr.Dataset:
+        repository = Path(tempfile.mkdtemp(dir=bench.folder))
+        store = peers.virtual_icechunk([file.as_uri() for file in files], repository)
+        return xr.open_zarr(store, consolidated=False, chunks=None)
+
+    def mean_of(opened: Callable[[], xr.Dataset]) -> Callable[[], float]:
+        return lambda: float(opened().v35.values.mean())
+
+    contenders = {
+        "hdfref": mean_of(lambda: xr.open_dataset(steps, engine="hdfref", concat="time")),
+        "open_mfdataset": mean_of(
+            lambda: xr.open_mfdataset(files, engine="netcdf4", **peers.ALONG_TIME)
+        ),
+        "VirtualiZarr": mean_of(with_icechunk),
+    }
+    assert len(set(bench.race("folder", contenders).values())) == 1
 
 
 def pack(bench: Bench) -> None:
@@ -195,7 +201,7 @@ def chunked(bench: Bench) -> None:
 
 
 ROWS: dict[str, Callable[[Bench], None]] = {
-    row.__name__: row for row in (parser, mean, pack, to_netcdf, chunked)
+    row.__name__: row for row in (parser, mean, folder, pack, to_netcdf, chunked)
 }
 
 

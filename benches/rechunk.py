@@ -1,15 +1,15 @@
 """A year of daily maps rewritten for time series, beside nccopy and xarray."""
 
-import subprocess
+import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import netCDF4
 import numpy as np
+from measuring import Cost, measure
 from report import Result
-from tool import binary
+from workloads import workload
 
 SHAPE, CHUNKS = (365, 360, 720), (365, 8, 8)
 DIMENSIONS = ("time", "lat", "lon")
@@ -34,37 +34,38 @@ def write_maps(path: Path) -> None:
             sst[day] = np.round(field + np.sin(day / 58) + random.normal(0, 0.1, field.shape), 2)
 
 
-def seconds_and_megabytes(command: list[str], maps: Path, out: Path) -> tuple[float, float]:
-    """The time and the resident peak of a command, whose result must be right."""
+def cost_of(command: list[str], maps: Path, out: Path) -> Cost:
+    """That of a command whose result must be right."""
     out.unlink(missing_ok=True)
-    start = time.perf_counter()
-    timed = ["/usr/bin/time", "-f", " %M", *command]
-    done = subprocess.run(timed, capture_output=True, text=True, check=True)
-    seconds = time.perf_counter() - start
+    cost, _ = measure(*command)
     with netCDF4.Dataset(maps) as want, netCDF4.Dataset(out) as got:
         is_same = np.array_equal(got["sst"][:], want["sst"][:])
         if not is_same or tuple(got["sst"].chunking()) != CHUNKS:
             sys.exit(f"{command[0]} wrote other values or chunks")
-    return seconds, int(done.stderr.split()[-1]) / 1024
+    return cost
 
 
 def maps_to_series(folder: Path) -> list[Result]:
     """Both peers hold the whole variable in memory: nccopy in a large chunk cache."""
-    maps = folder / "maps.nc"
-    if not maps.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        write_maps(maps)
+    maps = workload(folder, "maps.nc", write_maps)
     lengths = ",".join(f"{name}={size}" for name, size in zip(DIMENSIONS, CHUNKS, strict=True))
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "series.nc")
         cache = ["-h", "1G", "-e", "10007"]
         commands = {
-            "hdfref": [str(binary()), "pack", str(maps), "--chunks", lengths, "-o", str(out)],
+            "hdfref": [
+                os.environ["HDFREF"],
+                "pack",
+                str(maps),
+                "--chunks",
+                lengths,
+                "-o",
+                str(out),
+            ],
             "nccopy": ["nccopy", *cache, "-c", lengths.replace("=", "/"), str(maps), str(out)],
             "xarray": [sys.executable, "-c", XARRAY, str(maps), str(out)],
         }
-        costs = {tool: seconds_and_megabytes(it, maps, out) for tool, it in commands.items()}
-    print(costs)
+        costs = {tool: cost_of(it, maps, out) for tool, it in commands.items()}
     seconds, peak = costs.pop("hdfref")
     peer = min(costs, key=lambda tool: costs[tool][0])
     remarks = f"{peak:.0f} MB against {costs[peer][1]:.0f} MB"

@@ -5,60 +5,51 @@ The rows that were run replace their lines in docs/performance.md, and the chart
 
 import argparse
 import os
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import billion
+import buckets
+import formats
+import growth
+import in_process
+import rechunk
 import report
+import scale
+import whole_runs
 from report import Growth, Result
 
 ROOT = Path(__file__).resolve().parents[1]
-ACCEPTANCE = ROOT.parent / "shared/acceptance"
-
-
-def rows(folder: Path) -> dict[str, Callable[[], Sequence[Result | Growth]]]:
-    import buckets
-    import commits
-    import formats
-    import growth
-    import in_process
-    import rechunk
-    import scale
-    import whole_runs
-
-    return {
-        **{row: partial(whole_runs.beside_python, row, folder) for row in whole_runs.TARGETS},
-        "remote-open": partial(whole_runs.beside_async_hdf5, folder),
-        "bucket": partial(buckets.bucket_to_bucket, folder),
-        "list": partial(in_process.listing, folder),
-        "small-chunks": partial(in_process.small_chunks, folder),
-        "cube": partial(in_process.cube, folder),
-        "element": partial(in_process.element, folder),
-        "rechunk": partial(rechunk.maps_to_series, folder),
-        "hdf4": partial(formats.hdf4, folder),
-        "dmrpp": partial(formats.dmrpp, folder),
-        "tenfold": partial(growth.tenfold, folder),
-        "scale": partial(scale.hundred_million_chunks, folder),
-        "icechunk": partial(commits.beside_virtualizarr, folder),
-        "billion": partial(commits.billion_chunks, folder),
-    }
+ROWS: dict[str, Callable[[Path], Sequence[Result | Growth]]] = {
+    **{name: partial(whole_runs.beside_python, row) for name, row in whole_runs.ROWS.items()},
+    "remote-open": whole_runs.beside_async_hdf5,
+    "bucket": buckets.bucket_to_bucket,
+    "list": in_process.listing,
+    "small-chunks": in_process.small_chunks,
+    "cube": in_process.cube,
+    "element": in_process.element,
+    "rechunk": rechunk.maps_to_series,
+    "hdf4": formats.hdf4,
+    "dmrpp": formats.dmrpp,
+    "tenfold": growth.tenfold,
+    "scale": scale.hundred_million_chunks,
+    **{f"billion-{it}": partial(billion.billion_chunks, it) for it in ("icechunk", "parquet")},
+}
 
 
 def main() -> None:
-    sys.path.append(str(ACCEPTANCE))
     os.environ.update(NO_PROXY="127.0.0.1", no_proxy="127.0.0.1", AWS_EC2_METADATA_DISABLED="true")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=", ".join(rows(Path())))
-    parser.add_argument("--dir", type=Path, default=Path(tempfile.gettempdir(), "hdfref-workloads"))
+    parser.add_argument("rows", nargs="*", help=", ".join(ROWS))
+    parser.add_argument("--dir", type=Path, default=Path(tempfile.gettempdir(), "hdfref-benches"))
     parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="where to record")
     options = parser.parse_args()
-    known = rows(options.dir.resolve())
-    if unknown := set(options.rows) - set(known):
-        parser.error(f"the rows are {', '.join(known)}, not {', '.join(unknown)}")
-    for name in options.rows or known:
-        report.record(known[name](), options.docs)
+    if unknown := set(options.rows) - set(ROWS):
+        parser.error(f"the rows are {', '.join(ROWS)}, not {', '.join(unknown)}")
+    for name in options.rows or ROWS:
+        report.record(ROWS[name](options.dir.resolve()), options.docs)
 
 
 if __name__ == "__main__":

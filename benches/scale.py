@@ -6,11 +6,8 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import readback
-import zarr
-from growth import measure
+from measuring import Cost, hdfref, stock_array
 from report import Growth
-from tool import binary
 
 FILES = 100_000
 FIELD = np.arange(1000, dtype="f4").reshape(1, 25, 40)
@@ -39,17 +36,15 @@ def write_archive(folder: Path) -> list[Path]:
     return files
 
 
-def combine(files: list[Path]) -> tuple[float, float]:
-    """The seconds and the peak resident MB."""
+def combine(files: list[Path]) -> Cost:
     with tempfile.TemporaryDirectory() as scratch:
         listed, out = Path(scratch, "inputs.txt"), Path(scratch, "all.parquet")
         listed.write_text("\n".join(map(str, files)))
-        command = [binary(), "combine", f"@{listed}", "--concat", "time", "-o", str(out)]
-        seconds, peak, _ = measure(command)
-        v = zarr.open_array(readback.store(out), path="v", mode="r", zarr_format=2)
+        cost = hdfref("combine", f"@{listed}", "--concat", "time", "-o", out)
+        v = stock_array(out, "v")
         if v.shape[0] != len(files) or not np.array_equal(v[-1, -1, -2:], [998, len(files) - 1]):
             sys.exit("the combined set reads back wrong")
-    return seconds, peak
+    return cost
 
 
 def hundred_million_chunks(folder: Path) -> list[Growth]:

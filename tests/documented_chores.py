@@ -28,6 +28,7 @@ SHORTENED = {
     "cargo xtask fuzz 600 index file": "cargo xtask fuzz 1 index file",
     "cargo xtask wheel bench [ROW...]": "cargo xtask wheel bench --scale 0.01 --runs 1",
 }
+LONG = re.compile(r"cargo xtask (fuzz|(\w+ )?bench)")
 CHECKS = {}
 
 
@@ -41,7 +42,7 @@ def commands_in(page):
 def is_a_step_of_ci(command):
     steps = (ROOT / ".ci/run").read_text().splitlines()
     stages = re.findall(r'"(xtask [^"]+)"', (ROOT / "xtask/src/test.rs").read_text())
-    return command in steps + [f"cargo {stage}" for stage in stages]
+    return command.removesuffix(" --all") in steps + [f"cargo {stage}" for stage in stages]
 
 
 DOCUMENTED = dict.fromkeys(command for page in PAGES for command in commands_in(page))
@@ -103,9 +104,6 @@ def tarball(command, folder):
 def benchmark(command, folder):
     """One row, since the peers need minutes for most. No time is judged."""
     command = f"{command.removesuffix(' [ROW...]')} element --docs {folder}"
-    if not (ROOT.parent / "shared/acceptance").is_dir():
-        assert "shared/acceptance" in run(f"! {command} 2>&1")
-        return
     page = Path(shutil.copy(ROOT / "docs/performance.md", folder))
     assert run(command).strip().splitlines()[-1] in page.read_text().splitlines()
     assert "read one element" in (folder / "performance.svg").read_text()
@@ -122,9 +120,13 @@ def serve(command):
             url = next(filter(None, printed))[0]
             assert "[PORT]" not in command or url.endswith(port)
             assert b"<title>hdfref" in urllib.request.urlopen(url).read()
-            assert urllib.request.urlopen(f"{url}/hdfref/wasm_files_bg.wasm").read(4) == b"\0asm"
+            assert urllib.request.urlopen(f"{url}/wasm_files_bg.wasm").read(4) == b"\0asm"
         finally:
             os.killpg(server.pid, signal.SIGTERM)
+
+
+def marked(command):
+    return pytest.param(command, marks=[pytest.mark.long] if LONG.match(command) else [])
 
 
 def test_no_special_case_outlives_its_command():
@@ -132,7 +134,7 @@ def test_no_special_case_outlives_its_command():
     assert all(any(command.startswith(start) for command in DOCUMENTED) for start in CHECKS)
 
 
-@pytest.mark.parametrize("command", [it for it in DOCUMENTED if not is_a_step_of_ci(it)])
+@pytest.mark.parametrize("command", [marked(it) for it in DOCUMENTED if not is_a_step_of_ci(it)])
 def test_the_command_works(command, tmp_path):
     if command.removesuffix(" [PORT]") == "cargo xtask web":
         serve(command)

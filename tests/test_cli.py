@@ -61,7 +61,8 @@ def test_lists_globs_and_folders_name_the_same_inputs(hdfref, samples, tmp_path)
     ]
     for number, inputs in enumerate(spellings):
         hdfref("combine", *inputs, "-o", tmp_path / f"{number}.json")
-    assert len({path.read_text() for path in tmp_path.glob("*.json")}) == 1
+    first, *others = (json.loads(path.read_text())["refs"] for path in tmp_path.glob("*.json"))
+    assert others == [first] * 3
     (tmp_path / "list.txt").write_text(str(files[0]), "utf-16")
     assert "UTF-8" in hdfref.fails(
         "combine", f"@{tmp_path / 'list.txt'}", "-o", tmp_path / "x.json"

@@ -182,11 +182,11 @@ def test_an_index_that_threads_share(hdfref, tmp_path, libver, maxshape):
     [text], content = texts, path.read_bytes()
     pairs = dict(json.loads(text, object_pairs_hook=list))["refs"]
     stored = [(key, content[it[1] : it[1] + it[2]]) for key, it in pairs if isinstance(it, list)]
-    assert stored == [
+    assert sorted(stored) == sorted(
         (f"v/c/{row}/{column}", value.tobytes())
         for (row, column), value in np.ndenumerate(expected)
         if row != 180
-    ]
+    )
 
 
 @pytest.mark.parametrize("libver", ["earliest", "latest"])

@@ -1,5 +1,6 @@
 """Every command in the README and the manual runs. Those for S3 and HTTP run against MinIO."""
 
+import json
 import os
 import re
 import subprocess
@@ -72,6 +73,17 @@ def test_commands_and_their_python(shell, page):
     if page.name == "README.md":
         [example] = blocks(page, "python")
         exec(example, {})
+
+
+def test_stock_readers_get_the_files_values(shell, samples):
+    page, names = ROOT / "docs/readers.md", {}
+    shell("\n".join(blocks(page, "sh")))
+    exec("\n".join(blocks(page, "python")), names)
+    expected = xr.open_mfdataset(sorted((samples / "days").iterdir()), engine="netcdf4").tas
+    for name in ("days", "tree", "group", "committed"):
+        np.testing.assert_array_equal(names[name]["tas"][:], expected)
+    for shown in ("from_json.txt", "from_parquet.txt"):
+        np.testing.assert_array_equal(np.float32(json.loads(Path(shown).read_text())["values"]), expected)
 
 
 def test_the_refusal_is_as_shown(shell):

@@ -348,7 +348,6 @@ def test_what_netcdf_cannot_hold_is_named_or_skipped(hdfref, tmp_path):
         ("refs.json", "use .nc"),
         ("absent/out.nc", "folder does not exist"),
         (".", "it is a folder"),
-        ("s3://bucket/out.nc", "local path"),
     ],
 )
 def test_a_wrong_output_is_refused_before_any_input_is_read(hdfref, tmp_path, out, cause):

@@ -1,7 +1,7 @@
 //! The bodies of the fuzz targets, and their seeds.
 //!
 //! They need no libFuzzer, so regressions replay in a plain test. A target sees only its input:
-//! it opens no connection, and no file but the nameless one that it packs into.
+//! it opens no connection, and no file but samples from `testdata/` and temporary ones of its own.
 
 pub mod alone;
 pub mod codec;
@@ -18,6 +18,7 @@ pub mod repositories;
 mod store;
 mod supply;
 pub mod testdata;
+pub mod updating;
 
 use std::alloc::System;
 
@@ -78,6 +79,7 @@ targets! {
     references::json_references from references::json_seeds,
     references::parquet_references from references::parquet_seeds,
     repositories::icechunk_repository from repositories::seeds,
+    updating::recipe from updating::seeds,
     combining::combine from combining::combine_seeds,
     combining::cf_time from combining::time_seeds,
 }

@@ -1,23 +1,18 @@
 //! Builds hdfref and its Rust peers, and runs the benchmarks.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use crate::shell::{Run, cargo, root, target};
+use crate::shell::{Run, cargo, target};
 use crate::test::release_binary;
 use crate::tools::{self, python};
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
-    let shared = root().join("../shared/acceptance");
-    ensure!(
-        shared.is_dir(),
-        "the workloads and the peers' drivers are not in {}",
-        shared.display()
-    );
     let binary = release_binary()?;
     cargo("build --locked --release --manifest-path benches/rust/Cargo.toml --target-dir")
         .arg(target())
         .run()?;
     tools::system("time", "time")?;
+    tools::system("nccopy", "netcdf-bin")?;
     install_async_hdf5()?;
     let timer = target().join("release/hdfref-bench");
     let mut bench = python("benches/run.py")?;

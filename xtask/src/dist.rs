@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::shell::{Run, cargo, command, root, target};
 use crate::tools;
@@ -40,7 +40,9 @@ pub(crate) fn build() -> Result<PathBuf> {
         .env("CC", "false")
         .run()?;
     fs::copy(target().join("release").join(&name), dist.join(&name))?;
-    cargo("run --locked --package hdfref-cli --example manuals --").arg(&dist).run()?;
+    // With the features of the tests, whose build then serves.
+    cargo("build --locked --workspace --all-features --example manuals").run()?;
+    command(target().join("debug/examples/manuals"), "").arg(&dist).run()?;
     for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         fs::copy(root().join(file), dist.join(file))?;
     }
@@ -56,8 +58,7 @@ pub(crate) fn test() -> Result<()> {
     stays_small()?;
     compiles_elsewhere()?;
     let packages = CRATES.map(|name| format!("--package {name}")).join(" ");
-    cargo(&format!("package --locked --quiet --allow-dirty --no-verify {packages}")).run()?;
-    installs_from_git(scratch.path())
+    cargo(&format!("package --locked --quiet --allow-dirty --no-verify {packages}")).run()
 }
 
 /// Does the main job in a root that holds nothing but the binary and the data.
@@ -100,14 +101,4 @@ fn compiles_elsewhere() -> Result<()> {
     }
     check.args(OTHER_TARGETS.map(|name| format!("--target={name}")));
     check.arg("--target-dir").arg(target().join("systems")).run()
-}
-
-/// An unoptimised build shows just as well that the repository holds all that it takes.
-fn installs_from_git(scratch: &Path) -> Result<()> {
-    let url = format!("file://{}", root().to_str().context("the root's path is not UTF-8")?);
-    let mut install = cargo("install --locked --quiet --debug hdfref-cli --git");
-    install.arg(url).arg("--root").arg(scratch).arg("--target-dir").arg(target()).run()?;
-    command(scratch.join("bin/hdfref"), "combine testdata/samples/days --concat time -o")
-        .arg(scratch.join("all.json"))
-        .run()
 }

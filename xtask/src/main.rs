@@ -14,17 +14,18 @@ mod wheel;
 use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask TASK
-  test [--all]  the Rust tests; with --all also those that need Python, a server or a browser
+  test [--rest | --all]
+                the Rust tests; those that need Python, a server or a browser; or both
   bench [ROW...]
                 hdfref beside its peers
   dist [test]   a static binary with completions and man pages, in target/dist; or its checks
-  docs          runs the cargo, pip and npm commands of the README and the manual
+  docs [--all]  runs the cargo, pip and npm commands of the manual; --all adds fuzzing and benchmarks
   fuzz [SECONDS [TARGET...] | --coverage | --replay]
                 a campaign and its coverage, or the replay of past findings
   web [PORT | build | test | bench]
                 serves the browser page, or builds, tests or measures it and the npm package
   wheel [bench [ROW...]]
-                builds the Python wheel, and tests it in clean environments or measures it
+                builds the Python wheel, and tests it in a clean environment or measures it
   lint          formatting, lints, types and licences";
 
 fn main() -> Result<()> {

@@ -1,6 +1,7 @@
 //! The npm package and the page: building, testing, measuring and serving them.
 
 use std::fs;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -64,12 +65,18 @@ fn build() -> Result<()> {
         fs::remove_dir_all(folder)?;
     }
     let compiler = tools::rust_for("rust-wasm", &[TARGET])?;
-    for feature in ["files", "references"] {
-        command(bindgen()?, "--target web --remove-name-section --remove-producers-section")
+    let (bindgen, compiler) = (bindgen()?, compiler.as_deref());
+    let make = |feature: &str| {
+        command(&bindgen, "--target web --remove-name-section --remove-producers-section")
             .args(["--out-name", &format!("wasm_{feature}"), "--out-dir"])
-            .args([&dist, &compile(feature, compiler.as_deref())?])
-            .run()?;
-    }
+            .args([&dist, &compile(feature, compiler)?])
+            .run()
+    };
+    // Side by side, since each ends in a long link on one core.
+    std::thread::scope(|scope| {
+        let files = scope.spawn(|| make("files"));
+        make("references").and(files.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })?;
     npm("ci --no-audit --no-fund --prefer-offline").run()?;
     npm("exec --no -- tsc").run()?;
     copy_files(&root(), &dist, |name| name.starts_with("LICENSE"))?;

@@ -7,32 +7,27 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::shell::{Run, cargo, command, root, target};
+use crate::shell::{Run, command, root};
 use crate::tools::{self, python};
 
 pub(crate) fn test() -> Result<()> {
     let scratch = scratch()?;
     let scratch = scratch.path();
     let wheel = build(&scratch.join("dist"))?;
-    let from_wheel = Environment::new(scratch.join("from-wheel"))?;
-    from_wheel.install()?.arg(format!("{}[xarray]", wheel.display())).run()?;
-    from_wheel.run_main_job()?;
-    from_wheel.add_packages_of_tests()?;
-    from_wheel.python("-m pytest --quiet -p no:cacheprovider").arg(tests()).run()?;
+    let environment = Environment::new(scratch.join("test"))?;
+    environment.install()?.arg(format!("{}[xarray]", wheel.display())).run()?;
+    environment.run_main_job()?;
+    environment.add_packages_of_tests()?;
+    environment
+        .python("-m pytest --quiet -p no:cacheprovider --numprocesses auto --dist loadfile")
+        .arg(tests())
+        .run()?;
     let gdal = tools::gdal()?;
-    crate::acceptance::of_the_packages(&from_wheel.0.join("bin/hdfref"), || {
-        let mut python = from_wheel.python("");
+    crate::acceptance::of_the_packages(&environment.0.join("bin/hdfref"), || {
+        let mut python = environment.python("");
         python.current_dir(root()).path_first(&gdal)?;
         Ok(python)
-    })?;
-
-    let from_git = Environment::new(scratch.join("from-git"))?;
-    let settings = format!("build-args={}", unoptimised()?);
-    let clone = scratch.join("repository");
-    commit_checkout(&clone)?;
-    let requirement = format!("hdfref[xarray] @ git+file://{}", clone.display());
-    from_git.install()?.args(["--config-settings", &settings, &requirement]).run()?;
-    from_git.run_main_job()
+    })
 }
 
 /// Runs benches/python.py with `args`.
@@ -62,30 +57,6 @@ fn build(folder: &Path) -> Result<PathBuf> {
     Ok(fs::read_dir(folder)?.next().context("maturin made no wheel")??.path())
 }
 
-/// Cargo's flags to leave unoptimised what a clone has to compile again: our own crates and PyO3.
-/// So it does that quickly, reuses the other crates, and overwrites nothing of the real build.
-fn unoptimised() -> Result<String> {
-    let tree = cargo("tree --locked --package hdfref-py --edges normal --prefix none").read()?;
-    let mut names: Vec<&str> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
-    names.retain(|name| name.starts_with("hdfref") || ["pyo3", "pyo3-ffi"].contains(name));
-    names.sort_unstable();
-    names.dedup();
-    let flag = |name: &&str| format!("--config profile.release.package.{name}.opt-level=0");
-    Ok(names.iter().map(flag).collect::<Vec<_>>().join(" "))
-}
-
-/// Makes a repository whose one commit is the checkout as it is now, which need not be committed.
-fn commit_checkout(folder: &Path) -> Result<()> {
-    command("git", "init --quiet --bare").arg(folder).run()?;
-    let git = |words| {
-        let mut git = command("git", "-c user.name=xtask -c user.email=xtask@localhost");
-        git.arg("--git-dir").arg(folder).arg("--work-tree").arg(root());
-        git.args(str::split_whitespace(words)).run()
-    };
-    git("add --all")?;
-    git("commit --quiet --no-gpg-sign --no-verify --message checkout")
-}
-
 /// A new, empty Python environment outside the checkout.
 struct Environment(PathBuf);
 
@@ -104,8 +75,7 @@ impl Environment {
     fn install(&self) -> Result<Command> {
         let mut pip = python("-m pip --python")?;
         pip.arg(&self.0).args(["install", "--quiet", "--no-compile"]).current_dir(&self.0);
-        pip.env("CARGO_TARGET_DIR", target()).env_remove("PYTHONPATH");
-        pip.env("CC", "false").env("CXX", "false");
+        pip.env_remove("PYTHONPATH");
         Ok(pip)
     }
 

@@ -1,6 +1,6 @@
 //! The whole job: the join, or one for each leaf of a tree, and then the selections.
 
-use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
+use hdfref_core::{BoxFuture, Error, ErrorKind, Locate, Result, Setting, message};
 use hdfref_io::{Job, location};
 use hdfref_model::{Array, Dataset};
 
@@ -30,37 +30,40 @@ pub async fn combine(job: Job<'_>, inputs: Vec<Input>, options: &Options) -> Res
 /// # Errors
 /// As [`combine`], and if a selection fails. One by position along a joined dimension cannot be
 /// made again of a held set.
-pub async fn arrange(
-    job: Job<'_>,
+pub fn arrange<'a>(
+    job: Job<'a>,
     held: Option<Input>,
     mut inputs: Vec<Input>,
-    options: &Options,
-    selections: Selections<'_>,
-) -> Result<Combined> {
-    let (mut picks, mut made) = (selections.picks(), Vec::new());
-    if held.is_some() {
-        for pick in &picks {
-            select_early(job, *pick, &mut inputs, options).await?;
+    options: &'a Options,
+    selections: Selections<'a>,
+) -> BoxFuture<'a, Result<Combined>> {
+    Box::pin(async move {
+        let (mut picks, mut made) = (selections.picks(), Vec::new());
+        if held.is_some() {
+            for pick in &picks {
+                select_early(job, *pick, &mut inputs, options).await?;
+            }
+            made = picks.extract_if(.., |pick| !pick.is_by_label).collect();
         }
-        made = picks.extract_if(.., |pick| !pick.is_by_label).collect();
-    }
-    let mut combined = match options.tree.is_empty() || inputs.is_empty() {
-        true => stages::run(job, held.into_iter().chain(inputs).collect(), options).await?,
-        false => Box::pin(tree::combine(job, held, inputs, options)).await?,
-    };
-    let is_joined =
-        |pick: &&Pick<'_>| combined.dimensions.iter().any(|it| it.name == pick.dimension);
-    if let Some(pick) = made.iter().find(is_joined) {
-        let cause = message![pick.setting(), " counts steps that the set no longer has"];
-        let remedy = message!["combine the original files again, or use ", Setting::named("sel")];
-        return Err(Error::invalid(cause).with_remedy(remedy));
-    }
-    for pick in picks {
-        for narrowing in pick.apply(job, &mut combined.dataset).await? {
-            combined.dimensions.iter_mut().for_each(|dimension| follow(dimension, &narrowing));
+        let mut combined = match options.tree.is_empty() || inputs.is_empty() {
+            true => stages::run(job, held.into_iter().chain(inputs).collect(), options).await?,
+            false => Box::pin(tree::combine(job, held, inputs, options)).await?,
+        };
+        let is_joined =
+            |pick: &&Pick<'_>| combined.dimensions.iter().any(|it| it.name == pick.dimension);
+        if let Some(pick) = made.iter().find(is_joined) {
+            let cause = message![pick.setting(), " counts steps that the set no longer has"];
+            let remedy =
+                message!["combine the original files again, or use ", Setting::named("sel")];
+            return Err(Error::invalid(cause).with_remedy(remedy));
         }
-    }
-    Ok(combined)
+        for pick in picks {
+            for narrowing in pick.apply(job, &mut combined.dataset).await? {
+                combined.dimensions.iter_mut().for_each(|dimension| follow(dimension, &narrowing));
+            }
+        }
+        Ok(combined)
+    })
 }
 
 /// Cuts new inputs to the grid that a held set has. The joined dimensions are cut after the join.

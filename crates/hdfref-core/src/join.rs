@@ -11,6 +11,8 @@ use core::pin::{Pin, pin};
 use core::task::{Context, Poll, Waker};
 
 /// A boxed walk, as recursion needs.
+///
+/// Large entry points return one too, since an `async fn` is compiled anew in each crate that awaits it.
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Siblings waiting at once. It bounds memory, and still fills a round of fetching.

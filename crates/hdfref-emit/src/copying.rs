@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hdfref_core::Result;
+use hdfref_core::{BoxFuture, Result};
 use hdfref_io::{Job, Stage, io_error};
 use hdfref_lower::{Copied, as_skipped, locate, unsupported};
 use hdfref_model::{Place, check_decoding, grid};
@@ -62,60 +62,66 @@ impl Plan<'_> {
     ///
     /// # Errors
     /// If a source cannot be read, the sidecar cannot be written, or the copies outgrow the cap.
-    pub async fn copy(&mut self, job: Job<'_>, sidecar: &mut (dyn Write + Send)) -> Result<u64> {
-        let store = Following { store: job.store, prefixes: &self.options.prefixes };
-        let job = Job { store: &store, ..job };
-        let sidecar = Mutex::new(Sidecar { out: sidecar, length: 0 });
-        let (capped, done) = (AtomicU64::new(0), AtomicU64::new(0));
-        let copying = || {
-            self.arrays
-                .iter()
-                .enumerate()
-                .filter(|(_, planned)| planned.chunking.cost.cause.is_some())
-        };
-        check_demand(copying().map(|(_, planned)| planned), job)?;
-        let total = copying().count() as u64;
-        let (large, small): (Vec<_>, Vec<_>) =
-            copying().partition(|(_, planned)| self.goes_to_sidecar(planned));
+    pub fn copy<'f>(
+        &'f mut self,
+        job: Job<'f>,
+        sidecar: &'f mut (dyn Write + Send),
+    ) -> BoxFuture<'f, Result<u64>> {
+        Box::pin(async move {
+            let store = Following { store: job.store, prefixes: &self.options.prefixes };
+            let job = Job { store: &store, ..job };
+            let sidecar = Mutex::new(Sidecar { out: sidecar, length: 0 });
+            let (capped, done) = (AtomicU64::new(0), AtomicU64::new(0));
+            let copying = || {
+                self.arrays
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, planned)| planned.chunking.cost.cause.is_some())
+            };
+            check_demand(copying().map(|(_, planned)| planned), job)?;
+            let total = copying().count() as u64;
+            let (large, small): (Vec<_>, Vec<_>) =
+                copying().partition(|(_, planned)| self.goes_to_sidecar(planned));
 
-        let copy_one = async |index: usize, planned: &Planned<'_>| {
-            let outcome = self.copy_array(job, planned, &sidecar, &capped).await;
-            job.monitor.progress(
-                Stage::Copy,
-                done.fetch_add(1, Ordering::Relaxed).saturating_add(1),
-                total,
-            );
-            match outcome
-                .map_err(|error| locate(error, self.dataset, planned.group, &planned.array))
-            {
-                Ok(copies) => Ok((index, Ok(copies))),
-                Err(error) => Ok((index, Err(as_skipped(error)?))),
-            }
-        };
-        let walks: Vec<_> =
-            small.into_iter().map(|(index, planned)| copy_one(index, planned)).collect();
-        let mut outcomes = job.workers.try_join(WINDOW, walks).await?;
-        // One array after another, so that the sidecar is the same on every run.
-        for (index, planned) in large {
-            outcomes.push(copy_one(index, planned).await?);
-        }
-
-        outcomes.sort_unstable_by_key(|(index, _)| std::cmp::Reverse(*index));
-        for (index, outcome) in outcomes {
-            match (outcome, self.arrays.get_mut(index)) {
-                (Ok(copies), Some(planned)) => planned.copies = copies,
-                (Err(skipped), Some(_)) => {
-                    self.arrays.remove(index);
-                    self.referenced.take();
-                    self.skipped.push(skipped);
+            let copy_one = async |index: usize, planned: &Planned<'_>| {
+                let outcome = self.copy_array(job, planned, &sidecar, &capped).await;
+                job.monitor.progress(
+                    Stage::Copy,
+                    done.fetch_add(1, Ordering::Relaxed).saturating_add(1),
+                    total,
+                );
+                match outcome
+                    .map_err(|error| locate(error, self.dataset, planned.group, &planned.array))
+                {
+                    Ok(copies) => Ok((index, Ok(copies))),
+                    Err(error) => Ok((index, Err(as_skipped(error)?))),
                 }
-                (_, None) => {}
+            };
+            let walks: Vec<_> =
+                small.into_iter().map(|(index, planned)| copy_one(index, planned)).collect();
+            let mut outcomes = job.workers.try_join(WINDOW, walks).await?;
+            // One array after another, so that the sidecar is the same on every run.
+            for (index, planned) in large {
+                outcomes.push(copy_one(index, planned).await?);
             }
-        }
-        if !self.skipped.is_empty() && !self.options.skip_unsupported {
-            return Err(unsupported(&self.skipped));
-        }
-        Ok(capped.into_inner())
+
+            outcomes.sort_unstable_by_key(|(index, _)| std::cmp::Reverse(*index));
+            for (index, outcome) in outcomes {
+                match (outcome, self.arrays.get_mut(index)) {
+                    (Ok(copies), Some(planned)) => planned.copies = copies,
+                    (Err(skipped), Some(_)) => {
+                        self.arrays.remove(index);
+                        self.referenced.take();
+                        self.skipped.push(skipped);
+                    }
+                    (_, None) => {}
+                }
+            }
+            if !self.skipped.is_empty() && !self.options.skip_unsupported {
+                return Err(unsupported(&self.skipped));
+            }
+            Ok(capped.into_inner())
+        })
     }
 
     async fn copy_array(

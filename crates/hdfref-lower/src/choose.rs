@@ -5,7 +5,7 @@
 //! copy. Where the pieces line up with a grid, as they mostly do, no page is loaded for that.
 
 use hdfref_codec::{Codec, Filter};
-use hdfref_core::{Error, Result};
+use hdfref_core::{BoxFuture, Error, Result};
 use hdfref_io::Job;
 use hdfref_model::{Array, DataType, Elements, Piece, Values};
 
@@ -39,47 +39,49 @@ impl Chunking {
     ///
     /// # Errors
     /// If chunks would have to be copied and cannot be decoded, or a page cannot be loaded.
-    pub async fn choose(
-        job: Job<'_>,
-        array: &Array,
+    pub fn choose<'a>(
+        job: Job<'a>,
+        array: &'a Array,
         fill: Values,
-        target: &Target,
-    ) -> Result<Self> {
-        let model = heaviest(array.pieces.iter())
-            .ok_or_else(|| Error::corrupt("the array has no pieces"))?;
-        let grid = Grid { axes: Vec::new() };
-        let copied = Self {
-            dtype: fill.dtype.clone(),
-            grid,
-            filters: Vec::new(),
-            fill,
-            unwritten: None,
-            is_copied: true,
-            is_inlined: false,
-            cost: Cost::default(),
-        };
-        let chunking = if is_inlined(array, target) {
-            let filters = if array.logical_size() > RAW_INLINE_BYTES {
-                copied.compression()
-            } else {
-                Vec::new()
+        target: &'a Target,
+    ) -> BoxFuture<'a, Result<Self>> {
+        Box::pin(async move {
+            let model = heaviest(array.pieces.iter())
+                .ok_or_else(|| Error::corrupt("the array has no pieces"))?;
+            let grid = Grid { axes: Vec::new() };
+            let copied = Self {
+                dtype: fill.dtype.clone(),
+                grid,
+                filters: Vec::new(),
+                fill,
+                unwritten: None,
+                is_copied: true,
+                is_inlined: false,
+                cost: Cost::default(),
             };
-            Self { grid: candidates::for_inlining(array), filters, is_inlined: true, ..copied }
+            let chunking = if is_inlined(array, target) {
+                let filters = if array.logical_size() > RAW_INLINE_BYTES {
+                    copied.compression()
+                } else {
+                    Vec::new()
+                };
+                Self { grid: candidates::for_inlining(array), filters, is_inlined: true, ..copied }
+                    .costed(job, array)
+                    .await?
+            } else if let Some(referenced) = copied.referenced(job, array, target).await? {
+                referenced
+            } else {
+                Self {
+                    grid: candidates::for_copying(array, model),
+                    filters: copied.compression(),
+                    ..copied
+                }
                 .costed(job, array)
                 .await?
-        } else if let Some(referenced) = copied.referenced(job, array, target).await? {
-            referenced
-        } else {
-            Self {
-                grid: candidates::for_copying(array, model),
-                filters: copied.compression(),
-                ..copied
-            }
-            .costed(job, array)
-            .await?
-        };
-        chunking.check_decodable(array)?;
-        Ok(chunking)
+            };
+            chunking.check_decodable(array)?;
+            Ok(chunking)
+        })
     }
 
     /// The fill value of most of the unwritten chunks of `array`, as `dtype`.

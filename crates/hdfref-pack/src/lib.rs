@@ -18,7 +18,7 @@ mod output;
 mod schema;
 mod storage;
 
-use hdfref_core::Result;
+use hdfref_core::{BoxFuture, Result};
 use hdfref_io::Job;
 use hdfref_io::sink::FileDraft;
 use hdfref_model::{Dataset, Skipped, Source};
@@ -61,30 +61,32 @@ pub struct Packed {
 ///
 /// # Errors
 /// Lists what NetCDF cannot hold, or says what could not be read or written.
-pub async fn pack(
-    job: Job<'_>,
-    dataset: &Dataset,
-    options: &Options,
-    out: &dyn FileDraft,
-) -> Result<Packed> {
-    options.chunks.check(dataset)?;
-    let schema = Schema::new(job, dataset, &options.chunks).await?;
-    if !schema.skipped.is_empty() && !options.skip_unsupported {
-        return Err(hdfref_lower::unsupported(&schema.skipped));
-    }
-    let total = |count: fn(&Storage) -> u64| {
-        schema.variables.iter().map(|it| count(&it.storage)).fold(0, u64::saturating_add)
-    };
-    let front = Front::measure(&schema)?;
-    let out = Output::new(job, out, total(Storage::chunks));
-    let (addresses, bytes) = data::write(&schema, front.size, &out, options.spent).await?;
-    out.write_at(0, &front.encode(&addresses, bytes)?)?;
-    Ok(Packed {
-        bytes,
-        metadata_bytes: front.size.saturating_add(total(Storage::index_size)),
-        variables: schema.variables.len(),
-        copied_chunks: total(|storage| storage.copied),
-        reencoded_chunks: total(|storage| storage.reencoded),
-        skipped: schema.skipped.clone(),
+pub fn pack<'a>(
+    job: Job<'a>,
+    dataset: &'a Dataset,
+    options: &'a Options,
+    out: &'a dyn FileDraft,
+) -> BoxFuture<'a, Result<Packed>> {
+    Box::pin(async move {
+        options.chunks.check(dataset)?;
+        let schema = Schema::new(job, dataset, &options.chunks).await?;
+        if !schema.skipped.is_empty() && !options.skip_unsupported {
+            return Err(hdfref_lower::unsupported(&schema.skipped));
+        }
+        let total = |count: fn(&Storage) -> u64| {
+            schema.variables.iter().map(|it| count(&it.storage)).fold(0, u64::saturating_add)
+        };
+        let front = Front::measure(&schema)?;
+        let out = Output::new(job, out, total(Storage::chunks));
+        let (addresses, bytes) = data::write(&schema, front.size, &out, options.spent).await?;
+        out.write_at(0, &front.encode(&addresses, bytes)?)?;
+        Ok(Packed {
+            bytes,
+            metadata_bytes: front.size.saturating_add(total(Storage::index_size)),
+            variables: schema.variables.len(),
+            copied_chunks: total(|storage| storage.copied),
+            reencoded_chunks: total(|storage| storage.reencoded),
+            skipped: schema.skipped.clone(),
+        })
     })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hdfref_codec::Filter;
-use hdfref_core::Result;
+use hdfref_core::{BoxFuture, Result};
 use hdfref_io::Job;
 use hdfref_model::{Array, DataType, Span, Values};
 use hdfref_parse::internal::{self as parse, Mapping, ObjectHeader};
@@ -236,31 +236,40 @@ impl Dataset {
     /// The array that the model reads, without attributes. An empty dataspace has the shape `[0]`.
     ///
     /// Given a `selection`, it knows only the chunks that this touches, and serves no other.
-    pub async fn array(&self, job: Job<'_>, selection: Option<&[Span]>) -> Result<Array> {
-        let build = async {
-            let shape = self.shape().unwrap_or(&[0]);
-            selection.map_or(Ok(()), |selection| Span::check(selection, shape))?;
-            let mut array = match self.backing() {
-                Backing::Classic(file, number) => file.array(file.variable(*number)?, selection)?,
-                Backing::Catalog(file, array) => {
-                    let whole =
-                        Box::pin(file.complete(job, &file.budget(job), array, selection)).await?;
-                    Array { attributes: Default::default(), ..whole }
-                }
-                Backing::Hdf5(file, stored) => {
-                    let access = file.access(job).await?;
-                    let (context, nesting) =
-                        (access.context().await?, Nesting::outermost(Holes::Fill));
-                    let mut array =
-                        stored.array(&context, self.path(), selection, &nesting).await?;
-                    array.dimensions =
-                        (0..shape.len()).map(|axis| format!("phony_dim_{axis}")).collect();
-                    array
-                }
+    pub fn array<'a>(
+        &'a self,
+        job: Job<'a>,
+        selection: Option<&'a [Span]>,
+    ) -> BoxFuture<'a, Result<Array>> {
+        Box::pin(async move {
+            let build = async {
+                let shape = self.shape().unwrap_or(&[0]);
+                selection.map_or(Ok(()), |selection| Span::check(selection, shape))?;
+                let mut array = match self.backing() {
+                    Backing::Classic(file, number) => {
+                        file.array(file.variable(*number)?, selection)?
+                    }
+                    Backing::Catalog(file, array) => {
+                        let whole =
+                            Box::pin(file.complete(job, &file.budget(job), array, selection))
+                                .await?;
+                        Array { attributes: Default::default(), ..whole }
+                    }
+                    Backing::Hdf5(file, stored) => {
+                        let access = file.access(job).await?;
+                        let (context, nesting) =
+                            (access.context().await?, Nesting::outermost(Holes::Fill));
+                        let mut array =
+                            stored.array(&context, self.path(), selection, &nesting).await?;
+                        array.dimensions =
+                            (0..shape.len()).map(|axis| format!("phony_dim_{axis}")).collect();
+                        array
+                    }
+                };
+                array.name = self.path().rsplit('/').next().unwrap_or_default().into();
+                Ok(array)
             };
-            array.name = self.path().rsplit('/').next().unwrap_or_default().into();
-            Ok(array)
-        };
-        self.locate(build.await)
+            self.locate(build.await)
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hdfref_core::{Error, ErrorKind, Locate, Result};
+use hdfref_core::{BoxFuture, Error, ErrorKind, Locate, Result};
 use hdfref_io::{Job, Opened};
 use hdfref_model::Source;
 use hdfref_parse::internal::{self as parse, Address, Reader, netcdf3};
@@ -42,8 +42,14 @@ pub struct Classic {
 
 impl OpenFile {
     /// Opens the file at `location`, which the job's store must know.
-    pub async fn open(job: Job<'_>, location: &str, options: OpenOptions) -> Result<Self> {
-        Self::read(job, &*job.open(location).await?, location, options).await
+    pub fn open<'a>(
+        job: Job<'a>,
+        location: &'a str,
+        options: OpenOptions,
+    ) -> BoxFuture<'a, Result<Self>> {
+        Box::pin(
+            async move { Self::read(job, &*job.open(location).await?, location, options).await },
+        )
     }
 
     pub(crate) async fn read(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hdfref_core::{Error, Locate, Result};
+use hdfref_core::{BoxFuture, Error, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::DataType;
 use hdfref_parse::ObjectKind;
@@ -156,24 +156,27 @@ impl Object {
     }
 
     /// The object at `path`, from this group or, after a leading `/`, from its file's root.
-    pub async fn get(&self, job: Job<'_>, path: &[u8]) -> Result<Self> {
-        let base: &[u8] = if path.starts_with(b"/") { b"" } else { &self.path };
-        let whole = normal_path(&[base, b"/", path].concat());
-        let found = async {
-            let node = match &self.place {
-                Place::Classic(file, _) => return Self::find_classic(file, &whole),
-                Place::Catalog(file) => return Self::listed(file, &text(&whole)),
-                Place::Hdf5(node) => node,
+    pub fn get<'a>(&'a self, job: Job<'a>, path: &'a [u8]) -> BoxFuture<'a, Result<Self>> {
+        Box::pin(async move {
+            let base: &[u8] = if path.starts_with(b"/") { b"" } else { &self.path };
+            let whole = normal_path(&[base, b"/", path].concat());
+            let found = async {
+                let node = match &self.place {
+                    Place::Classic(file, _) => return Self::find_classic(file, &whole),
+                    Place::Catalog(file) => return Self::listed(file, &text(&whole)),
+                    Place::Hdf5(node) => node,
+                };
+                let target =
+                    resolve(&node.file.access(job).await?.context().await?, node.address, path)
+                        .await?;
+                let access = target.file.access(job).await?;
+                let context = access.context().await?;
+                let header = ObjectHeader::read(&context.reader, target.address).await;
+                let object = async { Self::describe(&context, &header?, &whole).await };
+                object.await.in_file(target.file.location())
             };
-            let target =
-                resolve(&node.file.access(job).await?.context().await?, node.address, path).await?;
-            let access = target.file.access(job).await?;
-            let context = access.context().await?;
-            let header = ObjectHeader::read(&context.reader, target.address).await;
-            let object = async { Self::describe(&context, &header?, &whole).await };
-            object.await.in_file(target.file.location())
-        };
-        found.await.in_file(self.location()).in_object(&text(&whole))
+            found.await.in_file(self.location()).in_object(&text(&whole))
+        })
     }
 
     fn listed(file: &Arc<Catalog>, path: &str) -> Result<Self> {
@@ -297,13 +300,19 @@ impl Object {
     /// This object and every link below it, each group before its members.
     ///
     /// A group with several names is entered under one. What cannot be read hides nothing else.
-    pub async fn walk(&self, job: Job<'_>, with_attributes: bool) -> Result<Vec<Entry>> {
-        let walked = match &self.place {
-            Place::Hdf5(node) => self.walk_hdf5(job, node, with_attributes).await,
-            Place::Classic(file, _) => self.walk_classic(job, file, with_attributes).await,
-            Place::Catalog(file) => self.walk_catalog(job, file, with_attributes).await,
-        };
-        walked.in_file(self.location())
+    pub fn walk<'a>(
+        &'a self,
+        job: Job<'a>,
+        with_attributes: bool,
+    ) -> BoxFuture<'a, Result<Vec<Entry>>> {
+        Box::pin(async move {
+            let walked = match &self.place {
+                Place::Hdf5(node) => self.walk_hdf5(job, node, with_attributes).await,
+                Place::Classic(file, _) => self.walk_classic(job, file, with_attributes).await,
+                Place::Catalog(file) => self.walk_catalog(job, file, with_attributes).await,
+            };
+            walked.in_file(self.location())
+        })
     }
 
     async fn walk_hdf5(

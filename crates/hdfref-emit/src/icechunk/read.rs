@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use hdfref_core::{Budget, Error, Locate, Result};
+use hdfref_core::{BoxFuture, Budget, Error, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::{Manifest, Outline, PageHandle, Place, Source, grid};
 use serde_json::json;
@@ -28,43 +28,45 @@ const WINDOW: usize = 16;
 ///
 /// # Errors
 /// If there is no such version, or it is malformed, past a limit, or names files that it may not.
-pub async fn read(
-    job: Job<'_>,
-    origin: Origin<'_>,
-    (wanted, scope): (Wanted<'_>, Scope<'_>),
+pub fn read<'a>(
+    job: Job<'a>,
+    origin: Origin<'a>,
+    (wanted, scope): (Wanted<'a>, Scope<'a>),
     need: Need,
-) -> Result<Loaded> {
-    let selection = Selection::open(job, origin.location, wanted, scope).await?;
-    let Merged { block, records } = Merged::of(&selection)?;
-    let size = selection.nodes.values().map(|node| node.document.len() as u64).sum();
-    let (metadata, budget) = (documents(&selection, &records)?, Budget::new(size, job.limits));
-    let loader = Loader::with_block(job, metadata, block, origin, &budget)?;
+) -> BoxFuture<'a, Result<Loaded>> {
+    Box::pin(async move {
+        let selection = Selection::open(job, origin.location, wanted, scope).await?;
+        let Merged { block, records } = Merged::of(&selection)?;
+        let size = selection.nodes.values().map(|node| node.document.len() as u64).sum();
+        let (metadata, budget) = (documents(&selection, &records)?, Budget::new(size, job.limits));
+        let loader = Loader::with_block(job, metadata, block, origin, &budget)?;
 
-    let settings =
-        selection.repo.as_ref().map(|repo| Settings::of(repo, job.limits)).transpose()?;
-    let prefixes = settings.map(|settings| settings.prefixes_by_name()).unwrap_or_default();
-    let snapshot = SavedSnapshot::new(selection.snapshot, Arc::clone(&loader.files), prefixes);
-    let mut shares = HashMap::<_, u64>::new();
-    for listed in selection.nodes.values().flat_map(|node| node.manifests()) {
-        shares.entry(listed.id).and_modify(|it| *it = it.saturating_add(1)).or_insert(1);
-    }
-    let pages = Pages { job, snapshot: Arc::new(snapshot), shares };
-    let manifest = async |array: &Loading| {
-        let path = names::below(&selection.root, &array.key);
-        let node = selection.nodes.get(&path).ok_or_else(contradiction)?;
-        let mut manifest = pages.manifest(array, node, records.get(&path)).in_object(&path)?;
-        let settled = if need == Need::Inventory { manifest.settle(job).await } else { Ok(()) };
-        Ok(settled.map(|()| manifest))
-    };
-    let walks = Vec::from_iter(loader.arrays.iter().map(manifest));
-    let manifests = job.workers.try_join(WINDOW, walks).await?;
-    let mut loaded = loader.finish(job, manifests)?;
-    let mut seen = HashSet::new();
-    loaded.dataset.inputs.retain(|input: &Arc<Source>| {
-        names::native(origin.location, &input.location).is_none()
-            && seen.insert(input.location.clone())
-    });
-    Ok(loaded)
+        let settings =
+            selection.repo.as_ref().map(|repo| Settings::of(repo, job.limits)).transpose()?;
+        let prefixes = settings.map(|settings| settings.prefixes_by_name()).unwrap_or_default();
+        let snapshot = SavedSnapshot::new(selection.snapshot, Arc::clone(&loader.files), prefixes);
+        let mut shares = HashMap::<_, u64>::new();
+        for listed in selection.nodes.values().flat_map(|node| node.manifests()) {
+            shares.entry(listed.id).and_modify(|it| *it = it.saturating_add(1)).or_insert(1);
+        }
+        let pages = Pages { job, snapshot: Arc::new(snapshot), shares };
+        let manifest = async |array: &Loading| {
+            let path = names::below(&selection.root, &array.key);
+            let node = selection.nodes.get(&path).ok_or_else(contradiction)?;
+            let mut manifest = pages.manifest(array, node, records.get(&path)).in_object(&path)?;
+            let settled = if need == Need::Inventory { manifest.settle(job).await } else { Ok(()) };
+            Ok(settled.map(|()| manifest))
+        };
+        let walks = Vec::from_iter(loader.arrays.iter().map(manifest));
+        let manifests = job.workers.try_join(WINDOW, walks).await?;
+        let mut loaded = loader.finish(job, manifests)?;
+        let mut seen = HashSet::new();
+        loaded.dataset.inputs.retain(|input: &Arc<Source>| {
+            names::native(origin.location, &input.location).is_none()
+                && seen.insert(input.location.clone())
+        });
+        Ok(loaded)
+    })
 }
 
 /// A node's record, and how its ledger's numbers of files count in the merged block.

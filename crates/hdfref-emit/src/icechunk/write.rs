@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufWriter};
 use std::sync::Arc;
 
-use hdfref_core::{Error, Locate, Result, Setting, message};
+use hdfref_core::{BoxFuture, Error, Locate, Result, Setting, message};
 use hdfref_io::sink::{Condition, DraftWriter};
 use hdfref_io::{Job, io_error};
 use hdfref_model::{Place, Source};
@@ -60,38 +60,40 @@ impl Plan<'_> {
     /// # Errors
     /// If another writer's array is in the way, a page cannot be loaded or the sink fails. It is
     /// [`Condition::lost_race`] if another commit has meanwhile touched the same arrays.
-    pub async fn write_icechunk(
-        &mut self,
-        job: Job<'_>,
-        destination: Destination<'_>,
-    ) -> Result<Committed> {
-        let folder = &Folder::new(destination.sink, destination.name, job.limits);
-        let (base, options) = (self.base(folder, destination.condition)?, &self.options.commit);
-        let hierarchy = self.unfilled(folder, destination, &base)?;
-        let (copied_bytes, pack) = self.copy_into(job, folder).await?;
-        let layouts = self.layouts(&base, pack.as_ref())?;
-        let (files, block) = self.files_and_block(folder)?;
-        let writer = Writer::new(folder, self.options, &files);
-        let help = match &options.teamwork {
-            Some(Teamwork::Commit { shares, .. }) => Help::of(shares)?,
-            _ => Help::default(),
-        };
-        let (parts, steps) = steps::write(job, &writer, &layouts, (&base.group, &help)).await?;
-        freshness::outwait(job, self.referenced_files(), self.options).await?;
-        let records = parts.iter().filter_map(|(_, part)| part.manifest.as_ref());
-        let chunks = records.map(|(_, record)| record.chunks).fold(0, u64::saturating_add);
-        let commit = Commit {
-            folder,
-            destination,
-            branch: &base.branch,
-            message: options.message.clone().unwrap_or_else(|| self.usual_message()),
-            hierarchy: Hierarchy { members: self.members(&layouts, parts)?, ..hierarchy },
-            block,
-            files: self.named(folder)?,
-            steps,
-        };
-        let (snapshot, containers) = commit.publish(job, base.id)?;
-        Ok(Committed { chunks, copied_bytes, snapshot: snapshot.to_string(), containers })
+    pub fn write_icechunk<'f>(
+        &'f mut self,
+        job: Job<'f>,
+        destination: Destination<'f>,
+    ) -> BoxFuture<'f, Result<Committed>> {
+        Box::pin(async move {
+            let folder = &Folder::new(destination.sink, destination.name, job.limits);
+            let (base, options) = (self.base(folder, destination.condition)?, &self.options.commit);
+            let hierarchy = self.unfilled(folder, destination, &base)?;
+            let (copied_bytes, pack) = self.copy_into(job, folder).await?;
+            let layouts = self.layouts(&base, pack.as_ref())?;
+            let (files, block) = self.files_and_block(folder)?;
+            let writer = Writer::new(folder, self.options, &files);
+            let help = match &options.teamwork {
+                Some(Teamwork::Commit { shares, .. }) => Help::of(shares)?,
+                _ => Help::default(),
+            };
+            let (parts, steps) = steps::write(job, &writer, &layouts, (&base.group, &help)).await?;
+            freshness::outwait(job, self.referenced_files(), self.options).await?;
+            let records = parts.iter().filter_map(|(_, part)| part.manifest.as_ref());
+            let chunks = records.map(|(_, record)| record.chunks).fold(0, u64::saturating_add);
+            let commit = Commit {
+                folder,
+                destination,
+                branch: &base.branch,
+                message: options.message.clone().unwrap_or_else(|| self.usual_message()),
+                hierarchy: Hierarchy { members: self.members(&layouts, parts)?, ..hierarchy },
+                block,
+                files: self.named(folder)?,
+                steps,
+            };
+            let (snapshot, containers) = commit.publish(job, base.id)?;
+            Ok(Committed { chunks, copied_bytes, snapshot: snapshot.to_string(), containers })
+        })
     }
 
     /// Writes one share of the manifests, and commits nothing. Gives what [`Teamwork::Commit`] takes.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
-use hdfref_core::{Budget, Error, ErrorKind, Limits, Result};
+use hdfref_core::{BoxFuture, Budget, Error, ErrorKind, Limits, Result};
 use hdfref_io::Job;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -28,55 +28,57 @@ pub fn is_json(front: &[u8]) -> bool {
 ///
 /// # Errors
 /// If it is malformed, past a limit, or names files that it may not.
-pub async fn read(job: Job<'_>, text: &[u8], origin: Origin<'_>) -> Result<Loaded> {
-    let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
-    let quoted;
-    let top: Members<'_> = match serde_json::from_slice(text) {
-        Ok(top) => top,
-        // Metadata that is written as objects may hold Python's bare NaN.
-        Err(_) => {
-            quoted = quote_non_finite(text);
-            serde_json::from_slice(&quoted).map_err(malformed)?
-        }
-    };
-    let templates: Templates = top.parse("templates")?.unwrap_or_default();
-    let generators: Vec<Generator> = top.parse("gen")?.unwrap_or_default();
-    let block: Option<Value> = top.parse("hdfref")?;
-    let entries = match top.parse::<u64>("version")? {
-        None => top,
-        Some(1) => top.parse("refs")?.unwrap_or(Members(Vec::new())),
-        Some(version) => {
-            return Err(Error::unsupported(format!(
-                "version {version} of the reference format is not supported"
-            )));
-        }
-    };
+pub fn read<'a>(job: Job<'a>, text: &'a [u8], origin: Origin<'a>) -> BoxFuture<'a, Result<Loaded>> {
+    Box::pin(async move {
+        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        let quoted;
+        let top: Members<'_> = match serde_json::from_slice(text) {
+            Ok(top) => top,
+            // Metadata that is written as objects may hold Python's bare NaN.
+            Err(_) => {
+                quoted = quote_non_finite(text);
+                serde_json::from_slice(&quoted).map_err(malformed)?
+            }
+        };
+        let templates: Templates = top.parse("templates")?.unwrap_or_default();
+        let generators: Vec<Generator> = top.parse("gen")?.unwrap_or_default();
+        let block: Option<Value> = top.parse("hdfref")?;
+        let entries = match top.parse::<u64>("version")? {
+            None => top,
+            Some(1) => top.parse("refs")?.unwrap_or(Members(Vec::new())),
+            Some(version) => {
+                return Err(Error::unsupported(format!(
+                    "version {version} of the reference format is not supported"
+                )));
+            }
+        };
 
-    let mut metadata = Metadata::default();
-    for (key, value) in entries.0.iter().filter(|(key, _)| Metadata::is_document(key)) {
-        metadata.insert(key, document(value).map_err(|error| error.in_object(key))?);
-    }
-    let budget = Budget::new(text.len() as u64, job.limits);
-    let loader = Loader::new(job, metadata, block, origin, &budget)?;
-    let mut chunks = ByKey::new(&loader.arrays, &budget);
-    for (key, value) in entries.0.iter().filter(|(key, _)| !Metadata::is_document(key)) {
-        chunks.push(job, key, || reference(value, &templates, &budget))?;
-    }
-    let generated =
-        generators.iter().fold(0u64, |all, generator| all.saturating_add(generator.len()));
-    Limits::check(
-        "the number of generated references",
-        generated,
-        job.limits.max_objects,
-        "max_objects",
-    )?;
-    for generator in &generators {
-        generator.for_each(&templates, &budget, |(key, url, range)| {
-            chunks.push(job, &key, || Ok(Reference::File(url.into(), range)))
-        })?;
-    }
-    let manifests = chunks.finish(job).await;
-    loader.finish(job, manifests)
+        let mut metadata = Metadata::default();
+        for (key, value) in entries.0.iter().filter(|(key, _)| Metadata::is_document(key)) {
+            metadata.insert(key, document(value).map_err(|error| error.in_object(key))?);
+        }
+        let budget = Budget::new(text.len() as u64, job.limits);
+        let loader = Loader::new(job, metadata, block, origin, &budget)?;
+        let mut chunks = ByKey::new(&loader.arrays, &budget);
+        for (key, value) in entries.0.iter().filter(|(key, _)| !Metadata::is_document(key)) {
+            chunks.push(job, key, || reference(value, &templates, &budget))?;
+        }
+        let generated =
+            generators.iter().fold(0u64, |all, generator| all.saturating_add(generator.len()));
+        Limits::check(
+            "the number of generated references",
+            generated,
+            job.limits.max_objects,
+            "max_objects",
+        )?;
+        for generator in &generators {
+            generator.for_each(&templates, &budget, |(key, url, range)| {
+                chunks.push(job, &key, || Ok(Reference::File(url.into(), range)))
+            })?;
+        }
+        let manifests = chunks.finish(job).await;
+        loader.finish(job, manifests)
+    })
 }
 
 fn malformed(error: serde_json::Error) -> Error {

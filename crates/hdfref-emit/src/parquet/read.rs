@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use hdfref_core::{Budget, Error, ErrorKind, Locate, Result};
+use hdfref_core::{BoxFuture, Budget, Error, ErrorKind, Locate, Result};
 use hdfref_io::sink::Pending;
 use hdfref_io::{Job, Source};
 use hdfref_model::{Manifest, PageHandle, grid};
@@ -37,35 +37,39 @@ pub fn is_metadata(text: &[u8]) -> bool {
 ///
 /// # Errors
 /// If it is malformed, past a limit, or names files that it may not.
-pub async fn read(job: Job<'_>, origin: Origin<'_>, need: Need) -> Result<Loaded> {
-    let (text, version) = whole_file(job, &member(origin.location, METADATA)?).await?;
-    let (mut top, mut size) = (parse_python_json(&text)?, text.len());
-    let pending = top.get(Pending::KEY).and_then(|it| Pending::deserialize(it).ok()).map(Arc::new);
-    if let Some(pending) = &pending {
-        let text = staged_metadata(job, origin.location, pending).await?;
-        (top, size) = (parse_python_json(&text)?, text.len());
-    }
-    let budget = Budget::new(size as u64, job.limits);
-    let Top { metadata, record_size, hdfref } = serde_json::from_value(top)
-        .map_err(|error| Error::corrupt(format!("malformed {METADATA}: {error}")))?;
-    let set = Set {
-        metadata: Arc::new(version),
-        record_size,
-        is_ours: hdfref.is_some(),
-        budget,
-        pending,
-    };
-    let mut loader = Loader::new(job, documents(metadata)?, hdfref, origin, &set.budget)?;
-    let manifest = |array: &mut Loading| set.manifest(array).in_object(&format!("/{}", array.key));
-    let manifests = loader.arrays.iter_mut().map(manifest).collect::<Result<Vec<_>>>()?;
-    // Sets of our first version have no outlines either, and their sources are known by their chunks.
-    let settles = set.is_ours || need == Need::Inventory;
-    let settle = async |mut manifest: Manifest| {
-        let settled = if settles { manifest.settle(job).await } else { Ok(()) };
-        Ok(settled.map(|()| manifest))
-    };
-    let manifests = job.workers.try_join(WINDOW, manifests.into_iter().map(settle)).await?;
-    loader.finish(job, manifests)
+pub fn read<'a>(job: Job<'a>, origin: Origin<'a>, need: Need) -> BoxFuture<'a, Result<Loaded>> {
+    Box::pin(async move {
+        let (text, version) = whole_file(job, &member(origin.location, METADATA)?).await?;
+        let (mut top, mut size) = (parse_python_json(&text)?, text.len());
+        let pending =
+            top.get(Pending::KEY).and_then(|it| Pending::deserialize(it).ok()).map(Arc::new);
+        if let Some(pending) = &pending {
+            let text = staged_metadata(job, origin.location, pending).await?;
+            (top, size) = (parse_python_json(&text)?, text.len());
+        }
+        let budget = Budget::new(size as u64, job.limits);
+        let Top { metadata, record_size, hdfref } = serde_json::from_value(top)
+            .map_err(|error| Error::corrupt(format!("malformed {METADATA}: {error}")))?;
+        let set = Set {
+            metadata: Arc::new(version),
+            record_size,
+            is_ours: hdfref.is_some(),
+            budget,
+            pending,
+        };
+        let mut loader = Loader::new(job, documents(metadata)?, hdfref, origin, &set.budget)?;
+        let manifest =
+            |array: &mut Loading| set.manifest(array).in_object(&format!("/{}", array.key));
+        let manifests = loader.arrays.iter_mut().map(manifest).collect::<Result<Vec<_>>>()?;
+        // Sets of our first version have no outlines either, and their sources are known by their chunks.
+        let settles = set.is_ours || need == Need::Inventory;
+        let settle = async |mut manifest: Manifest| {
+            let settled = if settles { manifest.settle(job).await } else { Ok(()) };
+            Ok(settled.map(|()| manifest))
+        };
+        let manifests = job.workers.try_join(WINDOW, manifests.into_iter().map(settle)).await?;
+        loader.finish(job, manifests)
+    })
 }
 
 /// The metadata of a set in a bucket whose tables are still on their way to their places.

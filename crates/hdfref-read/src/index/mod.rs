@@ -18,7 +18,7 @@ mod survey;
 mod tail;
 mod unpadded;
 
-use hdfref_core::{Locate, Result};
+use hdfref_core::{BoxFuture, Locate, Result};
 use hdfref_io::{Holding, Job};
 use hdfref_model::Dataset;
 
@@ -34,23 +34,29 @@ use crate::path::text;
 ///
 /// # Errors
 /// If the file or the group cannot be read at all, or data is missing that must not be.
-pub async fn index(job: Job<'_>, location: &str, options: &IndexOptions<'_>) -> Result<Dataset> {
-    let holding = Holding { location, opened: job.open(location).await?, others: job.store };
-    let job = Job { store: &holding, ..job };
-    let file = OpenFile::read(job, &*holding.opened, location, options.open).await?;
-    let root = text(&normal_path(options.group.unwrap_or_default().as_bytes()));
-    let mut dataset = match &file {
-        OpenFile::Classic(file) => classic::index(job, file, &root, options).await,
-        OpenFile::Catalog(file) => Box::pin(catalog::index(job, file, &root, options)).await,
-        OpenFile::Hdf5(file) => hdf5(job, file, &root, options).await,
-    }
-    .in_file(location)?;
-    #[cfg(feature = "archives")]
-    if hdfref_io::archive::split(location).is_some() {
-        Box::pin(members::point_into_archives(job, &mut dataset)).await?;
-    }
-    dataset.inputs.push(file.source().clone());
-    Ok(dataset)
+pub fn index<'a>(
+    job: Job<'a>,
+    location: &'a str,
+    options: &'a IndexOptions<'a>,
+) -> BoxFuture<'a, Result<Dataset>> {
+    Box::pin(async move {
+        let holding = Holding { location, opened: job.open(location).await?, others: job.store };
+        let job = Job { store: &holding, ..job };
+        let file = OpenFile::read(job, &*holding.opened, location, options.open).await?;
+        let root = text(&normal_path(options.group.unwrap_or_default().as_bytes()));
+        let mut dataset = match &file {
+            OpenFile::Classic(file) => classic::index(job, file, &root, options).await,
+            OpenFile::Catalog(file) => Box::pin(catalog::index(job, file, &root, options)).await,
+            OpenFile::Hdf5(file) => hdf5(job, file, &root, options).await,
+        }
+        .in_file(location)?;
+        #[cfg(feature = "archives")]
+        if hdfref_io::archive::split(location).is_some() {
+            Box::pin(members::point_into_archives(job, &mut dataset)).await?;
+        }
+        dataset.inputs.push(file.source().clone());
+        Ok(dataset)
+    })
 }
 
 async fn hdf5(

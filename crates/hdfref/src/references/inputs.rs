@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hdfref_combine::Input;
-use hdfref_core::Locate;
+use hdfref_core::{BoxFuture, Locate};
 use hdfref_emit::Version;
 use hdfref_io::{Job, Stage, Workers};
 use hdfref_model::Sharing;
@@ -69,66 +69,68 @@ pub(super) fn expand(
 }
 
 /// Indexes or loads each of `locations`.
-pub(super) async fn gather(
-    environment: &Environment<'_>,
-    job: Job<'_>,
-    locations: &[String],
-    options: &IndexOptions,
+pub(super) fn gather<'a>(
+    environment: &'a Environment<'a>,
+    job: Job<'a>,
+    locations: &'a [String],
+    options: &'a IndexOptions,
     share: Share,
-) -> Result<Gathered> {
-    let mut loader = Loader::new(environment, options);
-    let settings =
-        (&options.group, &options.keep, &options.drop, environment.allow_outside, job.limits);
-    loader.cache =
-        options.cache.as_deref().map(|folder| Cache::new(folder, settings)).transpose()?;
-    // Many files keep all threads busy, and sharing out each one's objects as well only costs time.
-    let are_many = locations.len() > FILES_FOR_A_THREAD * job.workers.count();
-    let workers = if are_many { &Workers::Caller } else { job.workers };
-    let (sharing, basis) = (Sharing::default(), Basis::default());
-    let (done, failures) = (AtomicU64::new(0), AtomicU64::new(0));
-    let load = async |location: &String| {
-        job.check_cancelled()?;
-        if failures.load(Ordering::Relaxed) >= MOST_FAILURES {
-            return Ok(None);
-        }
-        basis.note_input(location);
-        basis.note_remote_input(job, location).await;
-        let loaded = loader.load(Job { workers, ..job }, location).await;
-        let outcome = loaded.in_file(location).map(|mut contents| {
-            options.drop_variables_of(&mut contents.dataset);
-            if locations.len() > 1 {
-                sharing.apply(&mut contents.dataset);
+) -> BoxFuture<'a, Result<Gathered>> {
+    Box::pin(async move {
+        let mut loader = Loader::new(environment, options);
+        let settings =
+            (&options.group, &options.keep, &options.drop, environment.allow_outside, job.limits);
+        loader.cache =
+            options.cache.as_deref().map(|folder| Cache::new(folder, settings)).transpose()?;
+        // Many files keep all threads busy, and sharing out each one's objects as well only costs time.
+        let are_many = locations.len() > FILES_FOR_A_THREAD * job.workers.count();
+        let workers = if are_many { &Workers::Caller } else { job.workers };
+        let (sharing, basis) = (Sharing::default(), Basis::default());
+        let (done, failures) = (AtomicU64::new(0), AtomicU64::new(0));
+        let load = async |location: &String| {
+            job.check_cancelled()?;
+            if failures.load(Ordering::Relaxed) >= MOST_FAILURES {
+                return Ok(None);
             }
-            contents
-        });
-        let is_unreached = outcome.as_ref().is_err_and(|error| !is_files_fault(error));
-        failures.fetch_add(is_unreached.into(), Ordering::Relaxed);
-        job.monitor.progress(
-            Stage::Index,
-            done.fetch_add(1, Ordering::Relaxed) + 1,
-            locations.len() as u64,
-        );
-        job.check_cancelled().map(|()| Some(outcome))
-    };
+            basis.note_input(location);
+            basis.note_remote_input(job, location).await;
+            let loaded = loader.load(Job { workers, ..job }, location).await;
+            let outcome = loaded.in_file(location).map(|mut contents| {
+                options.drop_variables_of(&mut contents.dataset);
+                if locations.len() > 1 {
+                    sharing.apply(&mut contents.dataset);
+                }
+                contents
+            });
+            let is_unreached = outcome.as_ref().is_err_and(|error| !is_files_fault(error));
+            failures.fetch_add(is_unreached.into(), Ordering::Relaxed);
+            job.monitor.progress(
+                Stage::Index,
+                done.fetch_add(1, Ordering::Relaxed) + 1,
+                locations.len() as u64,
+            );
+            job.check_cancelled().map(|()| Some(outcome))
+        };
 
-    let outcomes = job.workers.try_join(WINDOW, locations.iter().map(load)).await?;
-    let mut gathered = Gathered { basis, ..Gathered::default() };
-    for (location, outcome) in locations.iter().cloned().zip(outcomes) {
-        match outcome {
-            Some(Ok(Contents { dataset, version, recipe })) => {
-                gathered.inputs.push(Input::new(location, dataset));
-                gathered.version = gathered.version.or(version);
-                gathered.recipe = gathered.recipe.or(recipe);
+        let outcomes = job.workers.try_join(WINDOW, locations.iter().map(load)).await?;
+        let mut gathered = Gathered { basis, ..Gathered::default() };
+        for (location, outcome) in locations.iter().cloned().zip(outcomes) {
+            match outcome {
+                Some(Ok(Contents { dataset, version, recipe })) => {
+                    gathered.inputs.push(Input::new(location, dataset));
+                    gathered.version = gathered.version.or(version);
+                    gathered.recipe = gathered.recipe.or(recipe);
+                }
+                Some(Err(error)) => gathered.failures.push((location, error)),
+                None => {}
             }
-            Some(Err(error)) => gathered.failures.push((location, error)),
-            None => {}
         }
-    }
-    if share == Share::All && !gathered.inputs.is_empty() {
-        // The file that a pattern was meant for may be among those that could not be read.
-        if let Err(unmatched) = loader.selection.check_all_matched() {
-            return gathered.complete().and(Err(unmatched));
+        if share == Share::All && !gathered.inputs.is_empty() {
+            // The file that a pattern was meant for may be among those that could not be read.
+            if let Err(unmatched) = loader.selection.check_all_matched() {
+                return gathered.complete().and(Err(unmatched));
+            }
         }
-    }
-    Ok(gathered)
+        Ok(gathered)
+    })
 }

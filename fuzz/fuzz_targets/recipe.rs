@@ -1,0 +1,3 @@
+#![no_main]
+
+hdfref_fuzz::fuzz!(updating::recipe);
