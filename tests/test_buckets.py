@@ -65,8 +65,8 @@ def as_printed(stderr):
         fsspec.get_filesystem_class(protocol).clear_instance_cache()
     *setup, call = (line.strip() for line in stderr.partition("wrote ")[2].splitlines()[1:])
     with zarr.config.set({"array.rectilinear_chunks": False}):
-        exec("\n".join(setup), {})
-        return eval(call, {"xarray": xr}).load()
+        exec("\n".join(setup), names := {"xarray": xr})
+        return eval(call, names).load()
 
 
 def in_bucket(cloud, days):
@@ -187,6 +187,32 @@ def test_racing_appends_lose_no_day(hdfref, cloud, days, name):
     with ThreadPoolExecutor(len(days)) as pool:
         printed, *_ = pool.map(append, in_bucket(cloud, days))
     xr.testing.assert_equal(as_printed(printed), joined(days))
+
+
+@pytest.mark.parametrize("ending", ["json", "parquet", "icechunk"])
+def test_an_update_follows_a_prefix(hdfref, start, days, ending):
+    cloud, prefix, out = start("s3"), f"data/{ending}", f"s3://open/living.{ending}"
+    for name, day in {"a": 0, "b": 3}.items():
+        cloud.put(f"{prefix}/{name}.nc", days[day].read_bytes())
+    hdfref("combine", f"s3://{prefix}/", *JOIN, "-o", out, env=cloud.variables)
+    for name, day in {"b": 1, "c": 2}.items():
+        cloud.put(f"{prefix}/{name}.nc", days[day].read_bytes())
+    said = hdfref("update", out, env=cloud.variables).stderr
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in cloud.variables.items():
+            patch.setenv(name, value)
+        xr.testing.assert_equal(as_printed(said), joined(days[:3]))
+    assert "wrote" not in hdfref("update", out, env=cloud.variables).stderr
+
+
+def test_a_recipe_in_a_bucket_reads_no_local_file_unasked(hdfref, start, days, tmp_path):
+    cloud, out = start("s3"), "s3://open/stranger.json"
+    (tmp_path / "1.nc").write_bytes(days[0].read_bytes())
+    published = ("--replace-prefix", f"{tmp_path}=s3://data/published")
+    hdfref("combine", tmp_path, *JOIN, *published, "-o", out, env=cloud.variables)
+    (tmp_path / "2.nc").write_bytes(days[1].read_bytes())
+    assert "--allow-outside" in hdfref.fails("update", out, env=cloud.variables)
+    assert "from 2 files" in hdfref("update", out, "--allow-outside", env=cloud.variables).stderr
 
 
 def test_a_store_that_ignores_conditions_is_named(hdfref, start, days, monkeypatch):

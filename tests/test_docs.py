@@ -83,7 +83,9 @@ def test_stock_readers_get_the_files_values(shell, samples):
     for name in ("days", "tree", "group", "committed"):
         np.testing.assert_array_equal(names[name]["tas"][:], expected)
     for shown in ("from_json.txt", "from_parquet.txt"):
-        np.testing.assert_array_equal(np.float32(json.loads(Path(shown).read_text())["values"]), expected)
+        np.testing.assert_array_equal(
+            np.float32(json.loads(Path(shown).read_text())["values"]), expected
+        )
 
 
 def test_the_refusal_is_as_shown(shell):

@@ -6,7 +6,7 @@ use hdfref_core::{Result, Slice, Supply};
 use hdfref_emit::{Abilities, Loaded, Options, Origin, Plan, Version, json, parquet};
 use hdfref_io::Job;
 use hdfref_io::sink::{Condition, DiskSink};
-use hdfref_model::{Dataset, read_region};
+use hdfref_model::{DataTree, read_region};
 use serde_json::{Value, json};
 
 use crate::digest::Digest;
@@ -66,7 +66,7 @@ pub(crate) async fn consume(job: Job<'_>, loaded: Result<Loaded>) {
     }
 }
 
-pub(crate) async fn read_values(job: Job<'_>, dataset: &Dataset) {
+pub(crate) async fn read_values(job: Job<'_>, dataset: &DataTree) {
     for (_, array) in dataset.arrays().take(MOST_READS) {
         for selection in selections(&array.shape, array.dtype.size()) {
             Digest::default().values(read_region(job, array, &selection).await);
@@ -75,7 +75,7 @@ pub(crate) async fn read_values(job: Job<'_>, dataset: &Dataset) {
 }
 
 /// Checks that what can be written can be read back, with all its arrays.
-pub(crate) async fn round_trip(job: Job<'_>, dataset: &Dataset) {
+pub(crate) async fn round_trip(job: Job<'_>, dataset: &DataTree) {
     dataset.arrays().for_each(|(_, array)| array.validate().unwrap());
     for version in [Version::V2, Version::V3] {
         let options = options(version, 64);
@@ -101,7 +101,7 @@ pub(crate) fn options(version: Version, inline_below: u64) -> Options {
 
 async fn plan<'a>(
     job: Job<'_>,
-    dataset: &'a Dataset,
+    dataset: &'a DataTree,
     options: &'a Options,
     abilities: Abilities,
 ) -> Result<Plan<'a>> {
@@ -112,7 +112,7 @@ async fn plan<'a>(
 /// The set's text, and the number of its arrays.
 async fn write_json(
     job: Job<'_>,
-    dataset: &Dataset,
+    dataset: &DataTree,
     options: &Options,
 ) -> Result<(Vec<u8>, usize)> {
     let (plan, mut text) = (plan(job, dataset, options, INLINE_JSON).await?, Vec::new());

@@ -8,7 +8,7 @@ use hdfref_emit::icechunk::{self, Destination, Need, Scope, Wanted};
 use hdfref_emit::{Plan, Version};
 use hdfref_io::Reach;
 use hdfref_io::sink::{Condition, MemorySink};
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 
 use crate::reading::{LOCATION, model};
 use crate::references::{ORIGIN, consume, options};
@@ -58,7 +58,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     seeds
 }
 
-fn seed(file: &[u8], dataset: &Dataset) -> Option<Vec<u8>> {
+fn seed(file: &[u8], dataset: &DataTree) -> Option<Vec<u8>> {
     let (sink, options) = (MemorySink::new("/input"), options(Version::V3, 16));
     let (condition, reach) = (&Condition::Always, &|_: &str| Reach::default());
     with_file(file, async |job| {

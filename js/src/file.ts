@@ -4,8 +4,7 @@ import { load } from "./engine.js";
 import { HdfrefError, inFile } from "./error.js";
 import { Handle } from "./handle.js";
 import { openMembers } from "./members.js";
-import type { Reader } from "./reader.js";
-import { openAll } from "./sources.js";
+import { type Input, openAll } from "./sources.js";
 import { run } from "./task.js";
 import type {
   DataFile,
@@ -28,14 +27,13 @@ const END = 2n ** 64n - 1n;
 export async function open(source: Source, options: OpenOptions = {}): Promise<DataFile> {
   await load(wasm, new URL("./wasm_files_bg.wasm", import.meta.url));
   const { inputs, byName } = await openAll(wasm, [source], options);
-  const reader = byName.get(inputs[0] as string) as Reader;
-  const { name, size } = reader;
+  const { reader, location: name } = inputs[0] as Input;
   const { signal: _, onProgress: __, ...lasting } = options;
   const opener = (given: Options) => (module: typeof wasm) =>
     run<wasm.File>(byName, { ...lasting, ...given }, (host) =>
       module.File.open(host, [...byName.values()], name),
     );
-  const handle = await Handle.open(name, opener(options));
+  const handle = await Handle.open(name, opener(options), name !== reader.name);
 
   async function membersOf(
     file: wasm.File | larger.File,
@@ -51,7 +49,7 @@ export async function open(source: Source, options: OpenOptions = {}): Promise<D
 
   return {
     name,
-    size,
+    size: reader.size,
     list: (given: Options = {}) =>
       handle.use(
         opener(given),

@@ -10,7 +10,8 @@ type Opener = (module: typeof smaller) => Promise<smaller.File>;
 const NOT_BUILT = "is not in this build";
 
 export class Handle {
-  static async open(name: string, opener: Opener): Promise<Handle> {
+  static async open(name: string, opener: Opener, isInArchive: boolean): Promise<Handle> {
+    if (isInArchive) return new Handle(name, [await opener(await loadLarger())]);
     const file = await opener(smaller).catch(async (error) => {
       const isRare =
         error instanceof HdfrefError &&

@@ -39,11 +39,12 @@ async function write(
   const { signal, onProgress, onNote, onWarning, fetch, related, ...settings } = options;
   const wasm = await loadLarger();
   const { inputs, byName } = await openAll(wasm, sources, options);
+  const locations = inputs.map((input) => input.location);
   const forHost = new Set<string>([...LIMITS, "allowOutside"]);
   const rest = Object.entries(settings).filter(([name]) => !forHost.has(name));
   const json = JSON.stringify(Object.fromEntries(rest), plain);
   return run(byName, options, (host) =>
-    wasm.references(host, [...byName.values()], inputs, isCombined, json),
+    wasm.references(host, [...byName.values()], locations, isCombined, json),
   );
 }
 

@@ -10,12 +10,22 @@ import { mapPooled } from "./pool.js";
 import type { Reader } from "./reader.js";
 import type { Data, OpenOptions, Source } from "./types.js";
 
+export interface Input {
+  /** The file, or the archive that holds it. */
+  reader: Reader;
+  /** What the module knows it by. */
+  location: string;
+}
+
 export interface Readers {
-  /** The names of the inputs, in their order. */
-  inputs: string[];
-  /** The inputs and the related files. */
+  inputs: Input[];
+  /** Those of the inputs and of the related files. */
   byName: Map<string, Reader>;
 }
+
+type Described = Exclude<Source, Data>;
+
+const MEMBER = /^(.*?\.(?:tar|zip|tgz|tbz2|tar\.gz|tar\.bz2))::(.+)$/is;
 
 export async function openAll(
   bindings: Bindings,
@@ -25,23 +35,30 @@ export async function openAll(
   options.signal?.throwIfAborted();
   const given = new Set(sources);
   const related = [...(options.related ?? [])].filter((source) => !given.has(source));
-  const readers = await mapPooled([...sources, ...related], (source, position) =>
-    isNamed(source)
-      ? openOne(bindings, source.data, source.name, position, options)
-      : openOne(bindings, source, undefined, position, options),
-  );
+  const archives = new Map<Data, Promise<Reader>>();
   const byName = new Map<string, Reader>();
-  for (const reader of readers) {
-    if (byName.has(reader.name)) {
+  const all = await mapPooled([...sources, ...related], async (source, position) => {
+    const { data, name, member } = described(source);
+    const opening = archives.get(data) ?? openOne(bindings, data, name, position, options);
+    if (member !== undefined) archives.set(data, opening);
+    const reader = await opening;
+    if ((byName.get(reader.name) ?? reader) !== reader) {
       throw inFile("InvalidInput", reader.name, "two files have this name; give each its own");
     }
     byName.set(reader.name, reader);
-  }
-  return { inputs: readers.slice(0, sources.length).map((reader) => reader.name), byName };
+    const location = member === undefined ? reader.name : `${reader.name}::${member}`;
+    if (member !== undefined && !MEMBER.test(location)) {
+      throw inFile("InvalidInput", reader.name, "give it a name that ends in .tar or .zip");
+    }
+    return { reader, location };
+  });
+  return { inputs: all.slice(0, sources.length), byName };
 }
 
-function isNamed(source: Source): source is { name: string; data: Data } {
-  return typeof source === "object" && source !== null && "data" in source;
+function described(source: Source): Described {
+  if (typeof source === "object" && source !== null && "data" in source) return source;
+  const [, archive, member] = (typeof source === "string" && MEMBER.exec(source)) || [];
+  return archive && member ? { data: archive, member } : { data: source };
 }
 
 export async function openOne(

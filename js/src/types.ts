@@ -6,8 +6,11 @@
  */
 export type Data = Blob | Uint8Array | ArrayBuffer | URL | string;
 
-/** A file. Give it a `name` to choose what errors and references call it. */
-export type Source = Data | { name: string; data: Data };
+/**
+ * A file. Give it a `name` to choose what errors and references call it. If it is a tar or zip
+ * file, `member` says which file in it is meant, as does the text `"archive.tar::member.nc"`.
+ */
+export type Source = Data | { name?: string; data: Data; member?: string };
 
 /** `done` of the `total` inputs are indexed, or of the `total` chunks read or copied. */
 export interface Progress {
@@ -216,6 +219,7 @@ export interface DataFile {
   /** What errors call it. A URL has lost its signature. */
   readonly name: string;
   /** Its length in bytes. */
+  /** In bytes. Of a member of an archive, it is the archive's. */
   readonly size: number;
   /** The root and every link, each group before its members. Only hard links are followed. */
   list(options?: Options): Promise<Entry[]>;

@@ -34,10 +34,10 @@ const NEWEST: u8 = 5;
 const REPEATED_VALUE: u8 = 3;
 
 pub(crate) fn decode(input: &[u8], output: &mut Output<'_>, stages: &mut Stages) -> Step {
-    Chunk::parse(input)?.decode(output, stages)
+    Compressed::parse(input)?.decode(output, stages)
 }
 
-pub(crate) struct Chunk<'a> {
+pub(crate) struct Compressed<'a> {
     pub(crate) length: usize,
     pub(crate) block_length: usize,
     bytes: &'a [u8],
@@ -53,7 +53,7 @@ pub(crate) struct Chunk<'a> {
     unread: usize,
 }
 
-impl<'a> Chunk<'a> {
+impl<'a> Compressed<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Step<Self> {
         let mut input = Input(bytes);
         let [version, _, flags, element_size] = input.array()?;

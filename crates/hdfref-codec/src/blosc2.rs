@@ -3,7 +3,7 @@
 //! The frame's header is MessagePack with every field at a fixed offset. With a `b2nd` layer in it,
 //! the chunk's blocks are padded tiles of the array, and not runs of its bytes.
 
-use crate::blosc::{Chunk, fill, special_value};
+use crate::blosc::{Compressed, fill, special_value};
 use crate::input::{Input, count};
 use crate::output::{Fault, Output, Step, filled, grown};
 use crate::stages::Stages;
@@ -32,7 +32,7 @@ pub(crate) fn decode(frame: &[u8], output: &mut Output<'_>, stages: &mut Stages)
 
     let index = Input::at(chunks, field(STORED_LENGTH_AT)?.be64()?)?.0;
     let mut entry = [0; 8];
-    filled(Chunk::parse(index)?.decode(&mut Output::Fixed(&mut entry), stages), 8)?;
+    filled(Compressed::parse(index)?.decode(&mut Output::Fixed(&mut entry), stages), 8)?;
     if let [.., code @ 0x80..=0xFF] = entry {
         let length = match tiling {
             Some(tiling) => tiling.length,
@@ -41,7 +41,7 @@ pub(crate) fn decode(frame: &[u8], output: &mut Output<'_>, stages: &mut Stages)
         fill(output.first(length)?, special_value(code & 7, element_size)?, 0);
         return Ok(length);
     }
-    let chunk = Chunk::parse(Input::at(chunks, count(u64::from_le_bytes(entry)))?.0)?;
+    let chunk = Compressed::parse(Input::at(chunks, count(u64::from_le_bytes(entry)))?.0)?;
     match tiling {
         Some(tiling) => tiling.assemble(chunk, output, stages),
         None => chunk.decode(output, stages),
@@ -118,7 +118,12 @@ impl Tiling {
         Ok(Self { axes, rank, length, tile_length, tiles })
     }
 
-    fn assemble(&self, mut chunk: Chunk<'_>, output: &mut Output<'_>, stages: &mut Stages) -> Step {
+    fn assemble(
+        &self,
+        mut chunk: Compressed<'_>,
+        output: &mut Output<'_>,
+        stages: &mut Stages,
+    ) -> Step {
         let padded = self.tiles.checked_mul(self.tile_length);
         if chunk.block_length != self.tile_length || Some(chunk.length) != padded {
             return Err(BAD_TILES);

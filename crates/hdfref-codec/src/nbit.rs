@@ -11,22 +11,23 @@ use crate::output::{Fault, Output, Step};
 const MAX_DEPTH: usize = 64;
 
 pub(crate) fn decode(filter: &Filter, input: &[u8], output: &mut Output<'_>) -> Step {
-    let [_, nothing_to_pack, elements, layout @ ..] = filter.params.as_slice() else {
+    let [_, nothing_to_pack, elements, packing @ ..] = filter.params.as_slice() else {
         return Err(Fault::BAD_PARAMETERS);
     };
     if *nothing_to_pack != 0 {
         return output.copy(input);
     }
-    let layout = Layout::parse(&mut layout.iter(), 0).ok_or(Fault::BAD_PARAMETERS)?;
-    let out = output.first(count(*elements).saturating_mul(layout.size))?;
+    let packing = Packing::parse(&mut packing.iter(), 0).ok_or(Fault::BAD_PARAMETERS)?;
+    let out = output.first(count(*elements).saturating_mul(packing.size))?;
     out.fill(0);
     let mut bits = Bits::new(input);
-    out.chunks_exact_mut(layout.size).try_for_each(|element| layout.unpack(&mut bits, element))?;
+    out.chunks_exact_mut(packing.size)
+        .try_for_each(|element| packing.unpack(&mut bits, element))?;
     Ok(out.len())
 }
 
 /// A datatype, as the filter's parameters describe it. Each takes at least one bit.
-struct Layout {
+struct Packing {
     size: usize,
     kind: Kind,
 }
@@ -37,14 +38,14 @@ enum Kind {
         precision: u32,
         offset: u32,
     },
-    Array(Box<Layout>),
+    Array(Box<Packing>),
     /// Members and their offsets.
-    Compound(Vec<(usize, Layout)>),
+    Compound(Vec<(usize, Packing)>),
     /// Stored whole.
     Other,
 }
 
-impl Layout {
+impl Packing {
     fn parse(params: &mut Iter<'_, u32>, depth: usize) -> Option<Self> {
         let (class, size) = (*params.next()?, *params.next()?);
         let depth = depth.checked_add(1).filter(|depth| *depth <= MAX_DEPTH && size > 0)?;

@@ -2,7 +2,7 @@
 
 use hdfref_core::{BoxFuture, Error, ErrorKind, Locate, Result, Setting, message};
 use hdfref_io::{Job, location};
-use hdfref_model::{Array, Dataset};
+use hdfref_model::{Array, DataTree};
 
 use crate::combined::{Combined, JoinedDimension};
 use crate::input::Input;
@@ -137,7 +137,7 @@ impl Options {
     }
 
     /// `dataset` without the variables that no source of labels mentions.
-    pub fn sources_of_labels(&self, mut dataset: Dataset) -> Dataset {
+    pub fn sources_of_labels(&self, mut dataset: DataTree) -> DataTree {
         let sources = Vec::from_iter(
             self.label_sources().cloned().map(String::from).chain(self.concat.clone()),
         );

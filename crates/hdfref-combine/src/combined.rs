@@ -1,6 +1,6 @@
 //! The outcome of a combination.
 
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 
 use crate::run::Run;
 
@@ -8,7 +8,7 @@ use crate::run::Run;
 #[derive(Clone, Debug)]
 pub struct Combined {
     /// The dataset. Its inputs lack the files that overlaps left without any chunk.
-    pub dataset: Dataset,
+    pub dataset: DataTree,
     /// What was joined and in what order, for people to read.
     pub plan: String,
     /// The same as data.

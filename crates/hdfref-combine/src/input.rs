@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hdfref_io::location;
-use hdfref_model::{Dataset, Source};
+use hdfref_model::{DataTree, Source};
 
 use crate::pattern;
 use crate::traces::Traces;
@@ -14,16 +14,16 @@ pub struct Input {
     /// Its path or URL, for messages and for patterns over its name.
     pub name: String,
     /// What it holds.
-    pub dataset: Dataset,
+    pub dataset: DataTree,
     /// More of its file, where labels are sought that `dataset` lacks.
-    pub outside: Option<Box<Dataset>>,
+    pub outside: Option<Box<DataTree>>,
     /// Where to note what is looked at in it.
     pub traces: Option<Arc<Traces>>,
 }
 
 impl Input {
     /// The input called `name`.
-    pub fn new(name: String, dataset: Dataset) -> Self {
+    pub fn new(name: String, dataset: DataTree) -> Self {
         Self { name, dataset, outside: None, traces: None }
     }
 }
@@ -32,7 +32,7 @@ impl Input {
 pub(crate) struct Origin {
     pub(crate) name: String,
     pub(crate) sources: Vec<Arc<Source>>,
-    pub(crate) outside: Option<Box<Dataset>>,
+    pub(crate) outside: Option<Box<DataTree>>,
     pub(crate) traces: Option<Arc<Traces>>,
     /// The best and the worst rank of its files among the patterns to prefer.
     pub(crate) preference: [usize; 2],

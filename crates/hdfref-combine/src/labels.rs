@@ -4,7 +4,7 @@ use hdfref_cf::time::{SECOND, UNITS};
 use hdfref_cf::{Calendar, Clock};
 use hdfref_core::{Error, Result, Setting, message};
 use hdfref_io::Job;
-use hdfref_model::{Array, Attribute, Attributes, Dataset, Number, Scalar, Span, Values, grid};
+use hdfref_model::{Array, Attribute, Attributes, DataTree, Number, Scalar, Span, Values, grid};
 
 use crate::context::{check_size, read};
 use crate::pattern::Found;
@@ -48,7 +48,7 @@ impl RawLabel {
     /// The variable of `dataset` at `path`, or else the shallowest one with that name.
     pub(crate) async fn of_variable_in(
         job: Job<'_>,
-        dataset: &Dataset,
+        dataset: &DataTree,
         path: &str,
     ) -> Result<Option<Self>> {
         let Some(array) = search(dataset, path) else { return Ok(None) };
@@ -113,13 +113,17 @@ impl RawLabel {
 }
 
 /// The attribute `name` of the group or variable at `path` in `dataset`.
-pub(crate) fn attribute_in<'a>(dataset: &'a Dataset, path: &str, name: &str) -> Option<&'a Values> {
+pub(crate) fn attribute_in<'a>(
+    dataset: &'a DataTree,
+    path: &str,
+    name: &str,
+) -> Option<&'a Values> {
     let of_group = dataset.group(&format!("/{path}")).map(|group| &group.attributes);
     of_group.or_else(|| Some(&search(dataset, path)?.attributes))?.get(name)
 }
 
 /// The variable at `path`, or else the shallowest one with that name.
-pub(crate) fn search<'a>(dataset: &'a Dataset, path: &str) -> Option<&'a Array> {
+pub(crate) fn search<'a>(dataset: &'a DataTree, path: &str) -> Option<&'a Array> {
     dataset.array(&format!("/{}", path.trim_start_matches('/'))).or_else(|| {
         let named = dataset.arrays().filter(|(_, array)| array.name == path);
         named.min_by_key(|(group, _)| group.path_of("").matches('/').count()).map(|it| it.1)

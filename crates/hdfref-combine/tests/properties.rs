@@ -6,7 +6,7 @@ mod common;
 
 use common::*;
 use hdfref_combine::{Edits, Input, Options, Overlap, Pair, Selections, arrange};
-use hdfref_model::{Dataset, Number, Scalar, Span, Values, grid};
+use hdfref_model::{DataTree, Number, Scalar, Span, Values, grid};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -75,7 +75,7 @@ fn tiles(whole: &Values, cuts: &[Cut], mut random: impl FnMut(usize) -> usize) -
 }
 
 /// `v` with its dimensions in the order of the original.
-fn in_order(dataset: &Dataset) -> Values {
+fn in_order(dataset: &DataTree) -> Values {
     let found = &dataset.array("/v").unwrap().dimensions;
     let axes: Vec<usize> =
         NAMES.iter().filter_map(|name| found.iter().position(|d| d == name)).collect();
@@ -83,7 +83,7 @@ fn in_order(dataset: &Dataset) -> Values {
 }
 
 /// Gives a tile, by chance, the wrong names and attributes that the edits correct.
-fn spoil(dataset: &mut Dataset, random: &mut impl FnMut(usize) -> usize) {
+fn spoil(dataset: &mut DataTree, random: &mut impl FnMut(usize) -> usize) {
     let root = &mut dataset.groups[0];
     for name in ["units", "standard_name"] {
         root.arrays[0].attributes.set(name, Values::text(["K", "m"][random(2)]));
@@ -135,7 +135,7 @@ fn in_a_tree(
     mut inputs: Vec<Input>,
     options: &Options,
     random: &mut impl FnMut(usize) -> usize,
-) -> Dataset {
+) -> DataTree {
     for level in 0..3 {
         let branch = inputs.split_off(random(inputs.len()));
         let set = Input::new(format!("/data/set{level}.json"), join(branch, options));
@@ -144,7 +144,7 @@ fn in_a_tree(
     join(inputs, options)
 }
 
-fn assert_same(tree: &Dataset, at_once: &Dataset) {
+fn assert_same(tree: &DataTree, at_once: &DataTree) {
     assert_eq!(tree.arrays().count(), at_once.arrays().count());
     for (_, array) in at_once.arrays() {
         let [a, b] = [tree, at_once].map(|dataset| values(dataset, &array.name));

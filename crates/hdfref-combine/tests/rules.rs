@@ -6,7 +6,7 @@ mod common;
 
 use common::*;
 use hdfref_combine::{Input, Missing, Options, OrderBy, Overlap, combine};
-use hdfref_model::{Array, DataType, Dataset, Number, Piece, Values};
+use hdfref_model::{Array, DataTree, DataType, Number, Piece, Values};
 
 fn time(units: &str, items: &[f64]) -> Array {
     with(vector("time", "time", Number::F64, items), "units", Values::text(units))
@@ -32,7 +32,7 @@ fn masked(number: Number, items: &[f64], fill: f64) -> Array {
     with(v(number, items), "_FillValue", numbers(number, &[fill]))
 }
 
-fn recoded(dataset: &Dataset) -> Vec<bool> {
+fn recoded(dataset: &DataTree) -> Vec<bool> {
     dataset.array("/v").unwrap().pieces.iter().map(|p| !p.encoding.recodes.is_empty()).collect()
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Result, Slice};
 use hdfref_io::{Job, io_error};
-use hdfref_model::{Chunk, Place, Source};
+use hdfref_model::{ChunkRef, Place, Source};
 
 use crate::plan::{Plan, Planned};
 use crate::zarr::names;
@@ -57,7 +57,7 @@ impl Plan<'_> {
         let (key, counts) = (names::key(&planned.path()), planned.chunking.grid.counts());
         let mut columns = Columns { key, counts, ..Columns::default() };
         let mut runs = Vec::<(Arc<Source>, u64)>::new();
-        let mut add = |Chunk { index, place, offset, length, .. }: Chunk<'_>| {
+        let mut add = |ChunkRef { index, place, offset, length, .. }: ChunkRef<'_>| {
             match place {
                 Place::Memory(bytes) => {
                     let bytes = Slice(bytes).range(offset..offset.saturating_add(length))?;

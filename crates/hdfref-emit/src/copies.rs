@@ -1,7 +1,7 @@
 //! The cells of an array that were copied, and where each copy is kept.
 
 use hdfref_core::{Error, Result};
-use hdfref_model::{Chunk, Page, PageBuilder, Place};
+use hdfref_model::{ChunkRef, Page, PageBuilder, Place};
 
 /// The copied cells of one array.
 #[derive(Debug, Default)]
@@ -27,7 +27,7 @@ impl Copies {
                 ),
             };
             indexes.iter().for_each(|index| {
-                builder.push(Chunk { index: *index, place, offset, length, mask: 0 })
+                builder.push(ChunkRef { index: *index, place, offset, length, mask: 0 })
             });
         }
         builder.finish()

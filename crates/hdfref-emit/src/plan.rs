@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use hdfref_lower::Chunking;
-use hdfref_model::{Array, Dataset, Group, Skipped, Source};
+use hdfref_model::{Array, DataTree, Group, Skipped, Source};
 
 use crate::copies::Copies;
 use crate::options::Options;
@@ -44,7 +44,7 @@ impl Planned<'_> {
 /// A dataset lowered to Zarr. [`Plan::copy`] comes next, and then a writer.
 #[derive(Debug)]
 pub struct Plan<'a> {
-    pub(crate) dataset: &'a Dataset,
+    pub(crate) dataset: &'a DataTree,
     pub(crate) options: &'a Options,
     pub(crate) version: Version,
     pub(crate) arrays: Vec<Planned<'a>>,
@@ -56,7 +56,7 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// What it is a plan for.
-    pub fn dataset(&self) -> &'a Dataset {
+    pub fn dataset(&self) -> &'a DataTree {
         self.dataset
     }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use hdfref_core::{Error, Result, Setting, message};
 use hdfref_io::{Job, archive};
 use hdfref_lower::{Chunking, Target, as_skipped, locate, unsupported, with_meant_sign};
-use hdfref_model::{Array, Dataset, Group, with_type_as_axes};
+use hdfref_model::{Array, DataTree, Group, with_type_as_axes};
 
 use crate::copies::Copies;
 use crate::options::Options;
@@ -25,7 +25,7 @@ impl<'a> Plan<'a> {
     /// Lists what cannot be expressed, or says what would copy too much and the ways out.
     pub async fn new(
         job: Job<'_>,
-        dataset: &'a Dataset,
+        dataset: &'a DataTree,
         options: &'a Options,
         abilities: Abilities,
     ) -> Result<Self> {

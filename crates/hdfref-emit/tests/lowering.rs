@@ -11,8 +11,8 @@ use hdfref_core::{Limits, Result};
 use hdfref_emit::{Abilities, Options, Origin, Plan, Version, json};
 use hdfref_io::{Job, Sources, Workers};
 use hdfref_model::{
-    Array, ByteOrder, Chunk, Dataset, Encoding, Group, Number, PageBuilder, Piece, Place, Scalar,
-    Source, Span, Values, read_all, read_region,
+    Array, ByteOrder, ChunkRef, DataTree, Encoding, Group, Number, PageBuilder, Piece, Place,
+    Scalar, Source, Span, Values, read_all, read_region,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -139,7 +139,7 @@ fn build(Case { axis, width, pieces }: &Case) -> (Array, Vec<u8>, Vec<i32>) {
             } else {
                 Encoder::default().encode(&filters, &plain).unwrap()
             };
-            chunks.push(Chunk {
+            chunks.push(ChunkRef {
                 index,
                 place: &place,
                 offset: file.len() as u64,
@@ -260,7 +260,7 @@ proptest! {
     #[test]
     fn references_hold_the_original_and_load_again(case in case(), version in prop_oneof![Just(Version::V2), Just(Version::V3)]) {
         let (array, file, expected) = build(&case);
-        let dataset = Dataset { groups: vec![Group { path: "/".into(), arrays: vec![array], ..Group::default() }], ..Dataset::default() };
+        let dataset = DataTree { groups: vec![Group { path: "/".into(), arrays: vec![array], ..Group::default() }], ..DataTree::default() };
         let options = Options { zarr: Some(version), inline_below: 0, ..Options::default() };
         let mut json = Vec::new();
         run(&file, async |job| {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hdfref_core::{Error, Result};
 use hdfref_io::Job;
-use hdfref_model::{Chunk, Page, Piece, grid};
+use hdfref_model::{ChunkRef, Page, Piece, grid};
 
 use crate::candidates::Along;
 use crate::chunking::Chunking;
@@ -27,7 +27,7 @@ pub struct Overlay<'l> {
 /// What a stored chunk means for one cell that it overlaps.
 pub(crate) enum Cell<'a> {
     /// These bytes are the cell.
-    Reference(Chunk<'a>),
+    Reference(ChunkRef<'a>),
     /// The cell has to be read and encoded again. It holds so many elements of the chunk.
     Copy { index: u64, elements: u64 },
 }
@@ -141,7 +141,7 @@ impl<'l> Overlay<'l> {
         &self,
         page: &'p Page,
         entries: Range<usize>,
-        mut visit: impl FnMut(Chunk<'p>),
+        mut visit: impl FnMut(ChunkRef<'p>),
     ) -> Result<()> {
         self.stored_among(page, entries, |_, cell| {
             if let Cell::Reference(chunk) = cell {
@@ -154,7 +154,7 @@ impl<'l> Overlay<'l> {
     pub(crate) async fn stored(
         &self,
         job: Job<'_>,
-        mut visit: impl FnMut(Chunk<'_>, Cell<'_>),
+        mut visit: impl FnMut(ChunkRef<'_>, Cell<'_>),
     ) -> Result<()> {
         for page in self.piece.chunks.pages() {
             job.check_cancelled()?;
@@ -167,7 +167,7 @@ impl<'l> Overlay<'l> {
         &self,
         page: &'a Page,
         entries: Range<usize>,
-        mut visit: impl FnMut(Chunk<'a>, Cell<'a>),
+        mut visit: impl FnMut(ChunkRef<'a>, Cell<'a>),
     ) -> Result<()> {
         let (mut chunks, mut cursor) = (page.among(entries), grid::Cursor::new(&self.grid));
         let Some(first) = self.first_cell() else {
@@ -184,7 +184,7 @@ impl<'l> Overlay<'l> {
                     self.index(position.map(|(at, first)| at.saturating_add(*first)))?
                 }
             };
-            visit(chunk, Cell::Reference(Chunk { index, ..chunk }));
+            visit(chunk, Cell::Reference(ChunkRef { index, ..chunk }));
         }
         Ok(())
     }
@@ -197,9 +197,12 @@ impl<'l> Overlay<'l> {
         mut visit: impl FnMut(u64, bool),
     ) -> Result<()> {
         let mut touched = HashSet::new();
-        self.stored(job, |_, (Cell::Reference(Chunk { index, .. }) | Cell::Copy { index, .. })| {
-            touched.insert(index);
-        })
+        self.stored(
+            job,
+            |_, (Cell::Reference(ChunkRef { index, .. }) | Cell::Copy { index, .. })| {
+                touched.insert(index);
+            },
+        )
         .await?;
         let whole: Vec<Range<u64>> = self.axes.iter().map(|along| along.start..along.end).collect();
         self.cells_over(&whole, |_, index, _, inside| {
@@ -241,13 +244,13 @@ impl<'l> Overlay<'l> {
     fn cells<'a>(
         &self,
         position: &[u64],
-        chunk: Chunk<'a>,
+        chunk: ChunkRef<'a>,
         mut visit: impl FnMut(Cell<'a>),
     ) -> Result<()> {
         self.cells_over(&self.held(position), |cell, index, elements, inside| {
             let bytes = inside.then(|| self.bytes_of(cell, chunk)).flatten();
             visit(bytes.map_or(Cell::Copy { index, elements }, |it| {
-                Cell::Reference(Chunk { index, ..it })
+                Cell::Reference(ChunkRef { index, ..it })
             }));
         })
     }
@@ -276,7 +279,7 @@ impl<'l> Overlay<'l> {
     }
 
     /// The part of `chunk` that is the cell at `position`, which lies within it.
-    fn bytes_of<'a>(&self, position: &[u64], chunk: Chunk<'a>) -> Option<Chunk<'a>> {
+    fn bytes_of<'a>(&self, position: &[u64], chunk: ChunkRef<'a>) -> Option<ChunkRef<'a>> {
         if !self.usable || chunk.mask != 0 {
             return None;
         }
@@ -298,7 +301,7 @@ impl<'l> Overlay<'l> {
             return (length == stride).then_some(chunk);
         }
         let offset = chunk.offset.checked_add(start)?;
-        (start.checked_add(length)? <= chunk.length).then_some(Chunk { offset, length, ..chunk })
+        (start.checked_add(length)? <= chunk.length).then_some(ChunkRef { offset, length, ..chunk })
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use hdfref_core::Result;
 use hdfref_io::Job;
-use hdfref_model::{Array, Chunk, Piece};
+use hdfref_model::{Array, ChunkRef, Piece};
 
 use crate::chunking::Chunking;
 use crate::overlay::Overlay;
@@ -27,7 +27,7 @@ impl Chunking {
         &self,
         job: Job<'_>,
         array: &Array,
-        mut visit: impl FnMut(Chunk<'_>) -> Result<()>,
+        mut visit: impl FnMut(ChunkRef<'_>) -> Result<()>,
     ) -> Result<()> {
         let counts = self.grid.counts();
         for piece in &array.pieces {

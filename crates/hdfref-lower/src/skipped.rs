@@ -1,7 +1,7 @@
 //! What an output cannot hold, and the refusal that lists it.
 
 use hdfref_core::{Error, ErrorKind, Message, Result, Setting, message};
-use hdfref_model::{Array, Dataset, Group, Skipped};
+use hdfref_model::{Array, DataTree, Group, Skipped};
 
 /// The lines of one list, past which the rest is only counted.
 const MOST_LINES: usize = 8;
@@ -29,7 +29,7 @@ pub fn unsupported(skipped: &[Skipped]) -> Error {
 }
 
 /// Names the array, and the first file that holds it.
-pub fn locate(error: Error, dataset: &Dataset, group: &Group, array: &Array) -> Error {
+pub fn locate(error: Error, dataset: &DataTree, group: &Group, array: &Array) -> Error {
     let source = array.pieces.iter().find_map(|piece| piece.source()).or(dataset.inputs.first());
     let error = error.in_object(&group.path_of(&array.name));
     source.map_or(error.clone(), |source| error.in_file(&source.location))

@@ -10,7 +10,7 @@ use crate::{Attributes, DataType, Piece, Source, Values, grid};
 
 /// A tree of groups whose arrays lie in other files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Dataset {
+pub struct DataTree {
     /// The root, then the other groups, each after its parent.
     pub groups: Vec<Group>,
     /// The data files that it was made from.
@@ -19,7 +19,7 @@ pub struct Dataset {
     pub skipped: Vec<Skipped>,
 }
 
-impl Dataset {
+impl DataTree {
     /// The group at `path`, such as `/` or `/a/b`.
     pub fn group(&self, path: &str) -> Option<&Group> {
         self.groups.iter().find(|group| group.path == path)

@@ -1,6 +1,6 @@
 //! The virtual dataset: arrays made of pieces of files. Internal to hdfref, with no stable API.
 //!
-//! A [`Dataset`] holds [`Group`]s, which hold [`Array`]s. An array is tiled by [`Piece`]s, each
+//! A [`DataTree`] holds [`Group`]s, which hold [`Array`]s. An array is tiled by [`Piece`]s, each
 //! with an [`Encoding`] and a [`Manifest`] of its own. [`read_region`] is the one way to their values.
 
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
@@ -28,12 +28,12 @@ pub mod vlen_utf8;
 pub use attribute::{Attribute, Attributes};
 pub use cast::Recode;
 pub use converter::Converter;
-pub use dataset::{Array, Dataset, Dimension, Group, Skipped};
+pub use dataset::{Array, DataTree, Dimension, Group, Skipped};
 pub use datatype::{DataType, Field};
 pub use hdfref_io::Source;
 pub use manifest::{
-    Chunk, Lineage, LoadedPage, Manifest, ManifestBuilder, Outline, Page, PageBuilder, PageHandle,
-    PageRef, Pages, PieceId, Place, SavedPage,
+    ChunkRef, Lineage, LoadedPage, Manifest, ManifestBuilder, Outline, Page, PageBuilder,
+    PageHandle, PageRef, Pages, PieceId, Place, SavedPage,
 };
 pub use number::{ByteOrder, Number, NumberKind, Scalar};
 pub use piece::{Elements, Encoding, Piece};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::{Attributes, Dataset, Encoding, Values};
+use crate::{Attributes, DataTree, Encoding, Values};
 
 /// Makes equal attributes, encodings and kept values one allocation, across datasets.
 ///
@@ -18,7 +18,7 @@ pub struct Sharing {
 
 impl Sharing {
     /// Swaps the parts of `dataset` for equal ones met before.
-    pub fn apply(&self, dataset: &mut Dataset) {
+    pub fn apply(&self, dataset: &mut DataTree) {
         self.attributes.share(dataset.groups.iter_mut().flat_map(|group| {
             let of_arrays = group.arrays.iter_mut().map(|array| &mut array.attributes);
             of_arrays.chain([&mut group.attributes])

@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 
-use hdfref_model::{Chunk, PageBuilder, Place, Span, grid};
+use hdfref_model::{ChunkRef, PageBuilder, Place, Span, grid};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -105,14 +105,14 @@ proptest! {
             let mut part = PageBuilder::default();
             for index in block * 3..block * 3 + count {
                 let (place, mask) = (&places[place], masked.into());
-                part.push(Chunk { index, place, offset: index * 7, length: 1, mask });
+                part.push(ChunkRef { index, place, offset: index * 7, length: 1, mask });
                 expected.push((index, place.clone(), index * 7, mask));
             }
             all.append(part);
         }
         expected.sort_by_key(|chunk| chunk.0);
         let is_distinct = expected.windows(2).all(|pair| pair[0].0 != pair[1].0);
-        let fields = |it: Chunk<'_>| (it.index, it.place.clone(), it.offset, it.mask);
+        let fields = |it: ChunkRef<'_>| (it.index, it.place.clone(), it.offset, it.mask);
         let found = all.finish().ok().map(|chunks| chunks.iter().map(fields).collect());
         prop_assert_eq!(found, is_distinct.then_some(expected));
     }

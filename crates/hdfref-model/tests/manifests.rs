@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Limits, Result};
 use hdfref_io::{Job, Scratch, Sources, Workers};
-use hdfref_model::{Chunk, Manifest, ManifestBuilder, Place, Span};
+use hdfref_model::{ChunkRef, Manifest, ManifestBuilder, Place, Span};
 use proptest::prelude::*;
 
 const GRID: [u64; 2] = [700, 300];
@@ -25,7 +25,7 @@ fn manifest(offsets: &Offsets, scratch: &Scratch) -> Manifest {
     let (place, mut builder) =
         (&Place::Memory(Arc::default()), ManifestBuilder::new(Some(scratch)));
     for (&index, &offset) in offsets {
-        builder.push(Chunk { index, place, offset, length: offset % 7, mask: 0 }).unwrap();
+        builder.push(ChunkRef { index, place, offset, length: offset % 7, mask: 0 }).unwrap();
     }
     builder.finish().unwrap()
 }

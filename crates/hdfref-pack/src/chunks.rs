@@ -1,7 +1,7 @@
 //! The chunk lengths that the user asks for, by dimension.
 
 use hdfref_core::{Error, Result, Setting, message};
-use hdfref_model::{Array, Dataset};
+use hdfref_model::{Array, DataTree};
 
 /// Each dimension and its length in a chunk; none for the whole axis.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -9,7 +9,7 @@ pub struct ChunkLengths(pub Vec<(String, Option<u64>)>);
 
 impl ChunkLengths {
     /// Fails if one is for a dimension that no variable has.
-    pub(crate) fn check(&self, dataset: &Dataset) -> Result<()> {
+    pub(crate) fn check(&self, dataset: &DataTree) -> Result<()> {
         let is_used = |name| dataset.arrays().any(|(_, array)| array.dimensions.contains(name));
         match self.0.iter().find(|(name, _)| !is_used(name)) {
             Some((name, _)) => {

@@ -21,7 +21,7 @@ mod storage;
 use hdfref_core::{BoxFuture, Result};
 use hdfref_io::Job;
 use hdfref_io::sink::FileDraft;
-use hdfref_model::{Dataset, Skipped, Source};
+use hdfref_model::{DataTree, Skipped, Source};
 
 pub use crate::chunks::ChunkLengths;
 use crate::front::Front;
@@ -63,7 +63,7 @@ pub struct Packed {
 /// Lists what NetCDF cannot hold, or says what could not be read or written.
 pub fn pack<'a>(
     job: Job<'a>,
-    dataset: &'a Dataset,
+    dataset: &'a DataTree,
     options: &'a Options,
     out: &'a dyn FileDraft,
 ) -> BoxFuture<'a, Result<Packed>> {

@@ -9,8 +9,8 @@ use hdfref_core::{ErrorKind, Limits, Result};
 use hdfref_io::sink::{Condition, MemorySink, Sink};
 use hdfref_io::{Job, Monitor, Sources, Stage, Workers};
 use hdfref_model::{
-    Array, Attribute, Attributes, ByteOrder, Chunk, DataType, Dataset, Dimension, Encoding, Group,
-    Number, PageBuilder, Piece, Place, Scalar, Span, Values, grid, read_all,
+    Array, Attribute, Attributes, ByteOrder, ChunkRef, DataTree, DataType, Dimension, Encoding,
+    Group, Number, PageBuilder, Piece, Place, Scalar, Span, Values, grid, read_all,
 };
 use hdfref_pack::{Options, Packed, pack};
 use hdfref_read::{IndexOptions, index};
@@ -21,11 +21,11 @@ use proptest::prelude::*;
 struct Back {
     packed: Packed,
     file: Vec<u8>,
-    dataset: Dataset,
+    dataset: DataTree,
     values: Vec<Values>,
 }
 
-fn round_trip(dataset: &Dataset, monitor: &dyn Monitor) -> Result<Back> {
+fn round_trip(dataset: &DataTree, monitor: &dyn Monitor) -> Result<Back> {
     let (sink, sources) = (MemorySink::new("/packed"), Sources::default());
     let session = sources.session();
     let (workers, limits) = (Workers::default(), Limits::default());
@@ -49,9 +49,9 @@ fn round_trip(dataset: &Dataset, monitor: &dyn Monitor) -> Result<Back> {
     Ok(Back { packed, file, dataset, values })
 }
 
-fn dataset_of(arrays: Vec<Array>, dimensions: Vec<Dimension>, attributes: Attributes) -> Dataset {
+fn dataset_of(arrays: Vec<Array>, dimensions: Vec<Dimension>, attributes: Attributes) -> DataTree {
     let root = Group { path: "/".into(), attributes, dimensions, arrays };
-    Dataset { groups: vec![root], ..Dataset::default() }
+    DataTree { groups: vec![root], ..DataTree::default() }
 }
 
 fn counting(number: Number, from: u64, shape: &[u64]) -> Values {
@@ -105,7 +105,7 @@ fn case() -> impl Strategy<Value = Case> {
 
 impl Case {
     /// The dataset, and the values that it stands for.
-    fn build(&self) -> (Dataset, Values) {
+    fn build(&self) -> (DataTree, Values) {
         let mut shape: Vec<u64> = self.axes.iter().map(|axis| axis.0).collect();
         shape[self.axis] = self.parts.iter().map(|part| part.length).sum();
         let mut expected = Values::zeroed(self.number.into(), shape.clone()).unwrap();
@@ -158,7 +158,7 @@ impl Case {
             values.paste(&corner, &chunk).unwrap();
             let stored = Encoder::default().encode(&encoding.filters, &chunk.bytes).unwrap();
             let length = stored.len() as u64;
-            chunks.push(Chunk {
+            chunks.push(ChunkRef {
                 index,
                 place: &Place::Memory(Arc::new(stored)),
                 offset: 0,
@@ -206,9 +206,9 @@ proptest! {
         }
         let (dataset, _) = case.build();
         let back = round_trip(&dataset, &()).unwrap();
-        let stored = |dataset: &Dataset| {
+        let stored = |dataset: &DataTree| {
             let chunks = dataset.groups[0].arrays[0].pieces.iter().flat_map(|piece| piece.chunks.resident().unwrap().iter());
-            let bytes = |chunk: Chunk<'_>| match chunk.place {
+            let bytes = |chunk: ChunkRef<'_>| match chunk.place {
                 Place::Memory(bytes) => bytes.to_vec(),
                 Place::File(_) => {
                     assert!(chunk.offset >= back.packed.metadata_bytes);

@@ -28,6 +28,22 @@ def test_a_set_is_saved_pickled_and_turned_into_a_dict(days, oracle, stock, tmp_
     assert_identical(xr.load_dataset(tmp_path / "days.nc", engine="netcdf4"), want)
 
 
+def test_update_follows_a_folder_and_reports_bad_files(days, oracle, stock, tmp_path):
+    (folder := tmp_path / "days").mkdir()
+    first, _ = (shutil.copy(day, folder) for day in days[:2])
+    hdfref.combine(folder, concat="time").save(saved := tmp_path / "days.json")
+    added = [shutil.copy(day, folder) for day in days[2:]]
+    (bad := folder / "day_5.nc").write_text("<html>Try again later</html>")
+    Path(first).unlink()
+    with pytest.raises(hdfref.NotFoundError, match="prune=True"):
+        hdfref.update(saved, skip_bad=True)
+    with pytest.warns(hdfref.HdfrefWarning, match=bad.name):
+        done = hdfref.update(saved, skip_bad=True, prune=True)
+    assert (list(done.added), list(done.removed)) == (added, [first])
+    assert len(done.report.skipped) == 1 and str(bad) in str(done.report.skipped)
+    assert_identical(stock(saved), oracle(days[1:]))
+
+
 def test_a_pickle_of_version_1_still_loads(days, oracle):
     refs = pickle.loads(Path(__file__).with_name("version_1.pickle").read_bytes())
     assert_identical(refs.open_dataset().load(), oracle(days[:1]))

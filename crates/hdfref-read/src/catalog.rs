@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hdfref_core::{BoxFuture, Budget, Error, Result};
 use hdfref_io::Job;
-use hdfref_model::{Array, Dataset, Encoding, Group, Piece, Skipped, Source, Span};
+use hdfref_model::{Array, DataTree, Encoding, Group, Piece, Skipped, Source, Span};
 
 use crate::path::{join, split};
 use crate::storage_kind::StorageKind;
@@ -31,7 +31,7 @@ pub(crate) trait Finder: Debug + Send + Sync {
 #[derive(Debug, Default)]
 pub(crate) struct Listing {
     /// Each group comes just before those below it.
-    pub(crate) dataset: Dataset,
+    pub(crate) dataset: DataTree,
     /// By the address of an outline's encoding, which stays with an array however that is moved.
     finders: HashMap<usize, (Arc<Encoding>, Arc<dyn Finder>)>,
     /// Why each object that is skipped cannot be read.

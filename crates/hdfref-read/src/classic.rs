@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hdfref_core::{Error, Result};
 use hdfref_model::{
-    Array, ByteOrder, Chunk, DataType, Encoding, Manifest, Number, NumberKind, PageBuilder, Piece,
-    Place, Span, Values,
+    Array, ByteOrder, ChunkRef, DataType, Encoding, Manifest, Number, NumberKind, PageBuilder,
+    Piece, Place, Span, Values,
 };
 use hdfref_parse::internal::netcdf3::{self, Dimension, Type, Variable};
 
@@ -75,7 +75,7 @@ impl Classic {
                     let offset = variable
                         .begin
                         .saturating_add(index.saturating_mul(self.header.record_size));
-                    chunks.push(Chunk {
+                    chunks.push(ChunkRef {
                         index,
                         place: &place,
                         offset,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use hdfref_core::{Error, Result};
-use hdfref_model::{Chunk, Manifest, ManifestBuilder, PageBuilder, Place, Span, grid};
+use hdfref_model::{ChunkRef, Manifest, ManifestBuilder, PageBuilder, Place, Span, grid};
 use hdfref_parse::internal::{self as parse, ChunkListing, DataLayout, Stride};
 
 use crate::file::Context;
@@ -86,7 +86,7 @@ impl Lister<'_> {
             let index =
                 axes.fold(0u64, |index, (at, count)| index.wrapping_mul(*count).wrapping_add(*at));
             let (offset, length, mask) = (chunk.offset(), chunk.length(), self.edges.mask(&chunk));
-            chunks.push(Chunk { index, place: self.place, offset, length, mask });
+            chunks.push(ChunkRef { index, place: self.place, offset, length, mask });
         };
         self.listing.visit_part(&self.context.reader, part, &mut add).await?;
         Ok(chunks)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Supply, fetch};
 use hdfref_io::{Anchor, Fingerprint, Job, Scope};
-use hdfref_model::{Array, Attributes, Dataset, Source, Values, json};
+use hdfref_model::{Array, Attributes, DataTree, Source, Values, json};
 use twox_hash::XxHash3_64;
 
 use crate::Result;
@@ -21,7 +21,7 @@ const FRONT: u64 = 64 << 10;
 pub(crate) async fn of(
     job: Job<'_>,
     file: &dyn Supply,
-    dataset: &Dataset,
+    dataset: &DataTree,
     scope: &Arc<Scope>,
 ) -> Result<Fingerprint> {
     if file.size() <= SMALL_FILE {
@@ -101,7 +101,7 @@ fn packing(array: &Array) -> u64 {
 
 /// Gives a chunk of each array as anchors to the sources that are known by their time alone: those
 /// of a set from before fingerprints, and the files that links and virtual datasets lead to.
-pub(crate) async fn anchor_the_rest(job: Job<'_>, dataset: &Dataset) -> Result<()> {
+pub(crate) async fn anchor_the_rest(job: Job<'_>, dataset: &DataTree) -> Result<()> {
     let is_bare =
         |source: &Arc<Source>| source.fingerprint().is_none() && source.modified.is_some();
     if !dataset.sources().any(is_bare) {
@@ -141,7 +141,7 @@ pub(crate) async fn anchor_the_rest(job: Job<'_>, dataset: &Dataset) -> Result<(
 }
 
 /// Whether a file that indexes to `dataset` has a chunk around each of `anchors`.
-pub(crate) async fn holds(job: Job<'_>, dataset: &Dataset, anchors: &[Anchor]) -> Result<bool> {
+pub(crate) async fn holds(job: Job<'_>, dataset: &DataTree, anchors: &[Anchor]) -> Result<bool> {
     let mut sought: Vec<&Anchor> = anchors.iter().collect();
     for (_, array) in Vec::from_iter(dataset.arrays()) {
         let own = (array.name.clone(), packing(array));
@@ -149,7 +149,8 @@ pub(crate) async fn holds(job: Job<'_>, dataset: &Dataset, anchors: &[Anchor]) -
             for page in piece.chunks.pages() {
                 let page = page.load(job).await?;
                 // Only unfiltered chunks are ever cut.
-                let is_around = |chunk: hdfref_model::Chunk<'_>, bytes: &std::ops::Range<u64>| {
+                let is_around = |chunk: hdfref_model::ChunkRef<'_>,
+                                 bytes: &std::ops::Range<u64>| {
                     let end = chunk.offset.saturating_add(chunk.length);
                     (chunk.offset..end) == *bytes
                         || (piece.encoding.filters.is_empty()

@@ -292,3 +292,22 @@ fn arrays_are_read_on_the_callers_pool() {
     let array = file.dataset("field").unwrap().read_array::<f32>(&[(2..).into()]).unwrap();
     assert_eq!((array.shape(), array[[1, 2, 7]]), (&[4, 10, 8][..], field(3, 2, 7).into()));
 }
+
+#[cfg(feature = "parquet")]
+#[test]
+fn sets_are_written_to_a_sink_in_memory() {
+    let set = hdfref::combine([sample("parts")], &CombineOptions::new().concat("z")).unwrap();
+    for name in ["all.json", "all.parquet"] {
+        let sink = std::sync::Arc::new(hdfref::MemorySink::new("/sets"));
+        let output = hdfref::Output::in_sink(sink.clone(), name);
+        set.save_to(&output, &WriteOptions::new().inline_below(0)).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        for (key, bytes) in sink.objects() {
+            let path = folder.path().join(key);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bytes).unwrap();
+        }
+        let saved = File::open(folder.path().join(name)).unwrap().dataset("field").unwrap();
+        assert_eq!(saved.read::<u16>((5, 9, 11)).unwrap(), [field(5, 9, 3)]);
+    }
+}

@@ -1,7 +1,7 @@
 //! Sets and removes attributes.
 
 use hdfref_core::{Error, Locate, Result, Setting, message};
-use hdfref_model::{Attributes, ByteOrder, DataType, Dataset, Number, Scalar, Values};
+use hdfref_model::{Attributes, ByteOrder, DataTree, DataType, Number, Scalar, Values};
 
 use crate::input::Input;
 use crate::pair::Pair;
@@ -36,7 +36,7 @@ fn is_owner(wanted: &str, path: &str) -> bool {
 
 /// Visits the attributes of what `wanted` stands for: its path, and its type if it is a variable.
 fn visit(
-    dataset: &mut Dataset,
+    dataset: &mut DataTree,
     wanted: &str,
     mut visit: impl FnMut(&str, Option<&DataType>, &mut Attributes) -> Result<bool>,
 ) -> Result<bool> {
@@ -57,7 +57,7 @@ fn visit(
 }
 
 /// Says whether any attribute matched.
-pub(super) fn drop(dataset: &mut Dataset, target: &str) -> bool {
+pub(super) fn drop(dataset: &mut DataTree, target: &str) -> bool {
     let (wanted, pattern) = split(target);
     let remove = |_: &str, _: Option<&DataType>, attributes: &mut Attributes| {
         let before = attributes.clone();
@@ -95,7 +95,7 @@ impl<'a> Setter<'a> {
     }
 
     /// Says whether any variable or group matched.
-    pub(super) fn apply(&self, dataset: &mut Dataset) -> Result<bool> {
+    pub(super) fn apply(&self, dataset: &mut DataTree) -> Result<bool> {
         let (wanted, name) = split(&self.edit.0);
         visit(dataset, wanted, |path, dtype, attributes| {
             let replaced = attributes.get(name).map(|values| &values.dtype);

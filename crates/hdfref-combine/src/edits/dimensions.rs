@@ -1,14 +1,14 @@
 //! Names the axes of variables, and makes variables coordinates.
 
 use hdfref_core::{Error, Result, Setting, message};
-use hdfref_model::{Array, Attributes, Dataset, Dimension, Group, Values};
+use hdfref_model::{Array, Attributes, DataTree, Dimension, Group, Values};
 
 use crate::nesting::{ancestry, below};
 use crate::pair::Pair;
 use crate::pattern::selects;
 
 /// Says whether any variable matched. A wildcard passes over those with another number of axes.
-pub(super) fn name(dataset: &mut Dataset, Pair(wanted, names): &Pair) -> Result<bool> {
+pub(super) fn name(dataset: &mut DataTree, Pair(wanted, names): &Pair) -> Result<bool> {
     let edit = || Setting::pair("dims", wanted, names);
     let names: Vec<String> = names.split(',').map(|name| name.trim().into()).collect();
     if names.iter().any(|name| name.is_empty() || name.contains('/')) {
@@ -46,7 +46,7 @@ pub(super) fn name(dataset: &mut Dataset, Pair(wanted, names): &Pair) -> Result<
 
 /// What `group` must define, now that some of its axes are called `new` in place of `old`.
 fn dimensions_of(
-    dataset: &Dataset,
+    dataset: &DataTree,
     group: &Group,
     old: &[String],
     new: &[String],
@@ -76,7 +76,7 @@ fn dimensions_of(
 
 /// Lists the variables that match among the `coordinates` of those that have all their dimensions,
 /// or else of their group, as xarray does. Says whether any matched.
-pub(super) fn make_coordinate(dataset: &mut Dataset, wanted: &str) -> bool {
+pub(super) fn make_coordinate(dataset: &mut DataTree, wanted: &str) -> bool {
     let mut matched = false;
     for group in &mut dataset.groups {
         let prefix = group.path_of("");

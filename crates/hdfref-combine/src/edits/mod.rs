@@ -7,7 +7,7 @@ mod dimensions;
 mod rename;
 
 use hdfref_core::{Error, Locate, Result, Setting, message};
-use hdfref_model::{Dataset, Sharing};
+use hdfref_model::{DataTree, Sharing};
 
 use crate::input::Input;
 use crate::pair::Pair;
@@ -73,7 +73,7 @@ impl Edits<'_> {
 }
 
 /// Whether `edit` matched in any of `inputs`.
-fn each(inputs: &mut [Input], mut edit: impl FnMut(&mut Dataset) -> Result<bool>) -> Result<bool> {
+fn each(inputs: &mut [Input], mut edit: impl FnMut(&mut DataTree) -> Result<bool>) -> Result<bool> {
     let mut matched = false;
     for input in inputs {
         matched |= edit(&mut input.dataset).in_file(&input.name)?;

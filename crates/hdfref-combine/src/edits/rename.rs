@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use hdfref_cf::links::{TO_DIMENSIONS, TO_VARIABLES, with_names};
 use hdfref_core::{Error, Result, Setting, message};
-use hdfref_model::{Attribute, Attributes, Dataset, Dimension, Group, Values};
+use hdfref_model::{Attribute, Attributes, DataTree, Dimension, Group, Values};
 
 use crate::lists::{BY, STARTS};
 use crate::nesting::{ancestry, definer};
@@ -41,7 +41,7 @@ impl<'a> Renaming<'a> {
         self.0.iter().filter(|(_, has_matched)| !has_matched.get()).map(|(pair, _)| *pair)
     }
 
-    pub(super) fn apply(&mut self, dataset: &mut Dataset) -> Result<()> {
+    pub(super) fn apply(&mut self, dataset: &mut DataTree) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
         }
@@ -101,7 +101,7 @@ impl<'a> Renaming<'a> {
         Vec::from_iter(path.split('/').map(step)).join("/")
     }
 
-    fn group(&self, dataset: &Dataset, group: &Group) -> Result<Renamed> {
+    fn group(&self, dataset: &DataTree, group: &Group) -> Result<Renamed> {
         let mut dimensions: Vec<Dimension> = Vec::new();
         for old in &group.dimensions {
             let new = Dimension { name: self.member(&group.path, &old.name), ..old.clone() };
@@ -129,7 +129,7 @@ impl<'a> Renaming<'a> {
     }
 
     /// `attributes`, of `group` or a variable in it, with the new names of all that they mention.
-    fn links(&self, dataset: &Dataset, group: &Group, attributes: &Attributes) -> Attributes {
+    fn links(&self, dataset: &DataTree, group: &Group, attributes: &Attributes) -> Attributes {
         let dimension = |name: &str| self.mention(&definer(dataset, group, name).path, name);
         let variable = |word: &str| {
             if word.contains('/') {

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use hdfref_core::{Error, Message, Result, Setting, message};
 use hdfref_io::Job;
-use hdfref_model::{Array, Dataset, Group, Span};
+use hdfref_model::{Array, DataTree, Group, Span};
 
 pub(crate) use self::narrow::Narrowing;
 use crate::context::{check_size, read};
@@ -41,7 +41,7 @@ impl<'a> Selections<'a> {
     /// # Errors
     /// If a selection is malformed, picks nothing or would break an index, or if its coordinate
     /// cannot be read.
-    pub async fn apply(self, job: Job<'_>, dataset: &mut Dataset) -> Result<()> {
+    pub async fn apply(self, job: Job<'_>, dataset: &mut DataTree) -> Result<()> {
         for pick in self.picks() {
             pick.apply(job, dataset).await?;
         }
@@ -66,7 +66,7 @@ impl Pick<'_> {
     }
 
     /// Each group that defines its dimension for some variable, with the length.
-    pub(crate) fn definers(self, dataset: &Dataset) -> Vec<(&Group, u64)> {
+    pub(crate) fn definers(self, dataset: &DataTree) -> Vec<(&Group, u64)> {
         let mut found: Vec<(&Group, u64)> = Vec::new();
         for group in &dataset.groups {
             let mut axes = group.arrays.iter().flat_map(|it| it.dimensions.iter().zip(&it.shape));
@@ -81,7 +81,11 @@ impl Pick<'_> {
     }
 
     /// Gives what it kept. Groups may have no steps in it, as long as some group has.
-    pub(crate) async fn apply(self, job: Job<'_>, dataset: &mut Dataset) -> Result<Vec<Narrowing>> {
+    pub(crate) async fn apply(
+        self,
+        job: Job<'_>,
+        dataset: &mut DataTree,
+    ) -> Result<Vec<Narrowing>> {
         let (mut narrowings, mut extent) = (Vec::new(), None);
         for (group, length) in self.definers(dataset) {
             let (runs, own) = self.runs(job, dataset, group, length).await?;
@@ -112,7 +116,7 @@ impl Pick<'_> {
     async fn runs(
         self,
         job: Job<'_>,
-        dataset: &Dataset,
+        dataset: &DataTree,
         group: &Group,
         length: u64,
     ) -> Result<(Vec<Run>, String)> {

@@ -3,7 +3,7 @@
 use hdfref_cf::links::indexed_dimension;
 use hdfref_core::{Error, ErrorKind, Locate, Result, Setting, message};
 use hdfref_io::Job;
-use hdfref_model::{Array, Attributes, Dataset, Number, Piece, Scalar, Span, Values, grid};
+use hdfref_model::{Array, Attributes, DataTree, Number, Piece, Scalar, Span, Values, grid};
 
 use super::steps::MOST_RUNS;
 use crate::context::{check_size, read};
@@ -25,7 +25,7 @@ impl Narrowing {
         self.runs.iter().map(|run| run.target().end).max().unwrap_or(0)
     }
 
-    pub(super) async fn apply(&self, job: Job<'_>, dataset: &mut Dataset) -> Result<()> {
+    pub(super) async fn apply(&self, job: Job<'_>, dataset: &mut DataTree) -> Result<()> {
         let seen: Vec<Option<Vec<(String, u64)>>> =
             Vec::from_iter(dataset.groups.iter().map(|group| {
                 let dimensions = ancestry(dataset, group).flat_map(|group| &group.dimensions);

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use hdfref_core::Result;
-use hdfref_model::{Dataset, Skipped, Source};
+use hdfref_model::{DataTree, Skipped, Source};
 
 use super::join::Joined;
 use crate::axes::{Axes, Axis};
@@ -35,7 +35,7 @@ pub(super) fn run(cx: &Context<'_>, joined: Joined, skipped: Vec<Skipped>) -> Re
     let current =
         |source: &Arc<Source>| Arc::clone(given.get(source.location.as_str()).unwrap_or(&source));
     let inputs = sources.filter(|source| seen.insert(&source.location)).map(current).collect();
-    let dataset = Dataset { groups, inputs, skipped };
+    let dataset = DataTree { groups, inputs, skipped };
     let describe = |axis: &Axis| JoinedDimension {
         group: dataset.groups.get(axis.scope.index()).map_or("/", |it| &it.path).into(),
         name: axis.name.clone(),
@@ -51,7 +51,7 @@ fn plan(
     cx: &Context<'_>,
     axes: &Axes,
     dimensions: &[JoinedDimension],
-    dataset: &Dataset,
+    dataset: &DataTree,
 ) -> String {
     let mut text = format!("{}\n", counted(cx.inputs.len(), "input"));
     for ((id, axis), JoinedDimension { group, name, .. }) in axes.all.entries().zip(dimensions) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use hdfref_cf::{Clock, Coding};
 use hdfref_core::{Locate, Result};
 use hdfref_io::Job;
-use hdfref_model::{Array, Dataset, Encoding, Span};
+use hdfref_model::{Array, DataTree, Encoding, Span};
 
 use crate::context::{WINDOW, read};
 use crate::input::Input;
@@ -50,7 +50,7 @@ pub(super) async fn runs(
 }
 
 /// The dimension of times, or else an unlimited one.
-fn time_of(dataset: &Dataset) -> Option<&str> {
+fn time_of(dataset: &DataTree) -> Option<&str> {
     let mut arrays = dataset.arrays().map(|(_, array)| array);
     let time = arrays.find(|it| it.is_coordinate() && Clock::of(&it.attributes).is_some());
     let unlimited = || dataset.groups.iter().flat_map(|it| &it.dimensions).find(|it| it.unlimited);

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use hdfref_core::{Error, ErrorKind, Message, Result, Setting, message};
 use hdfref_io::Job;
-use hdfref_model::{Dataset, Group};
+use hdfref_model::{DataTree, Group};
 
 use self::leaves::Leaves;
 use crate::combined::{Combined, JoinedDimension};
@@ -28,9 +28,9 @@ pub(crate) async fn combine(
 ) -> Result<Combined> {
     let order: Vec<String> = held.iter().chain(&inputs).map(|input| input.name.clone()).collect();
     let mut leaves = leaves::sort(job, inputs, options).await?;
-    let mut tree = Dataset {
+    let mut tree = DataTree {
         groups: vec![Group { path: "/".into(), ..Group::default() }],
-        ..Dataset::default()
+        ..DataTree::default()
     };
     if let Some(held) = held {
         split(held, options, &mut tree, &mut leaves)?;
@@ -55,8 +55,8 @@ pub(crate) async fn combine(
 }
 
 /// Makes each leaf of an earlier tree the first input of that leaf. The groups above stay in `tree`.
-fn split(held: Input, options: &Options, tree: &mut Dataset, leaves: &mut Leaves) -> Result<()> {
-    let Dataset { groups, inputs, skipped } = held.dataset;
+fn split(held: Input, options: &Options, tree: &mut DataTree, leaves: &mut Leaves) -> Result<()> {
+    let DataTree { groups, inputs, skipped } = held.dataset;
     let depth = |group: &Group| group.path.trim_end_matches('/').matches('/').count();
     let (above, mut rest): (Vec<_>, Vec<_>) =
         groups.into_iter().partition(|it| depth(it) < options.tree.len());
@@ -76,7 +76,7 @@ fn split(held: Input, options: &Options, tree: &mut Dataset, leaves: &mut Leaves
                 below(&group.path, &top).unwrap_or_default().trim_start_matches('/')
             );
         }
-        let dataset = Dataset { groups, inputs: inputs.clone(), skipped: Vec::new() };
+        let dataset = DataTree { groups, inputs: inputs.clone(), skipped: Vec::new() };
         leaves.entry(top).or_default().insert(0, Input::new(held.name.clone(), dataset));
     }
     Ok(())
@@ -123,7 +123,7 @@ fn graft(whole: &mut Combined, path: &str, leaf: Combined, [own, all]: [&[String
             tree.groups.push(Group { path: above.into(), ..Group::default() });
         }
     }
-    let Dataset { groups, inputs, skipped } = leaf.dataset;
+    let DataTree { groups, inputs, skipped } = leaf.dataset;
     tree.groups.extend(groups.into_iter().map(|it| Group { path: moved(&it.path), ..it }));
     tree.inputs.extend(inputs);
     tree.skipped.extend(skipped);

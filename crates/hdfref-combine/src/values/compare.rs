@@ -173,7 +173,7 @@ async fn without_same_bytes<'a>(
     owner: &Region<'a>,
     mut rivals: Vec<Region<'a>>,
 ) -> Result<Vec<Region<'a>>> {
-    let outline = |chunk: hdfref_model::Chunk<'_>| (chunk.index, chunk.length, chunk.mask);
+    let outline = |chunk: hdfref_model::ChunkRef<'_>| (chunk.index, chunk.length, chunk.mask);
     let comparable = |rival: &Region<'a>| {
         twins(owner, rival).filter(|(x, y)| {
             x.values.as_ref().or(y.values.as_ref()).is_none()

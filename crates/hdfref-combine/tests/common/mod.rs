@@ -9,7 +9,7 @@ use hdfref_combine::{Input, Options, combine};
 use hdfref_core::{Limits, Result, Spelling};
 use hdfref_io::{Job, Monitor, SourceOptions, Sources, Workers};
 use hdfref_model::{
-    Array, Attribute, Chunk, Dataset, Dimension, Encoding, Group, Number, PageBuilder, Piece,
+    Array, Attribute, ChunkRef, DataTree, Dimension, Encoding, Group, Number, PageBuilder, Piece,
     Place, Scalar, Source, Span, Values, grid, read_all,
 };
 
@@ -33,7 +33,7 @@ fn run<T>(notes: &Notes, work: impl AsyncFnOnce(Job<'_>) -> Result<T>) -> Result
 }
 
 /// The combined dataset and its notes.
-pub(crate) fn try_join(inputs: Vec<Input>, options: &Options) -> Result<(Dataset, String)> {
+pub(crate) fn try_join(inputs: Vec<Input>, options: &Options) -> Result<(DataTree, String)> {
     fn sendable<T: Send>(future: T) -> T {
         future
     }
@@ -43,7 +43,7 @@ pub(crate) fn try_join(inputs: Vec<Input>, options: &Options) -> Result<(Dataset
     Ok((combined.dataset, notes.0.into_inner().unwrap().join("\n")))
 }
 
-pub(crate) fn join(inputs: Vec<Input>, options: &Options) -> Dataset {
+pub(crate) fn join(inputs: Vec<Input>, options: &Options) -> DataTree {
     try_join(inputs, options).unwrap().0
 }
 
@@ -59,12 +59,12 @@ pub(crate) fn along(dimensions: &[&str]) -> Options {
     Options { concat: dimensions.iter().map(|name| (*name).into()).collect(), ..Options::default() }
 }
 
-pub(crate) fn values(dataset: &Dataset, name: &str) -> Values {
+pub(crate) fn values(dataset: &DataTree, name: &str) -> Values {
     let array = dataset.array(&format!("/{name}")).unwrap();
     run(&Notes::default(), async |job| read_all(job, array).await).unwrap()
 }
 
-pub(crate) fn floats(dataset: &Dataset, name: &str) -> Vec<f64> {
+pub(crate) fn floats(dataset: &DataTree, name: &str) -> Vec<f64> {
     values(dataset, name).scalars().map(Scalar::as_f64).collect()
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn chunked(
         let mut chunk = fill.repeated(&encoding.chunk_shape).unwrap();
         chunk.paste(&vec![0; counts.len()], &values.select(&held).unwrap()).unwrap();
         let (length, place) = (chunk.bytes.len() as u64, Place::Memory(Arc::new(chunk.bytes)));
-        chunks.push(Chunk { index, place: &place, offset: 0, length, mask: 0 });
+        chunks.push(ChunkRef { index, place: &place, offset: 0, length, mask: 0 });
     }
     let piece = Piece::new(values.shape.clone(), encoding, chunks.finish().unwrap().into());
     Array::new(name.into(), dimensions.iter().map(|name| (*name).into()).collect(), piece)
@@ -136,6 +136,6 @@ pub(crate) fn file_with<const N: usize>(
     };
     let source = Arc::new(Source { location: format!("/data/{name}"), ..Source::default() });
     let dataset =
-        Dataset { groups: vec![root], inputs: vec![Arc::clone(&source)], skipped: Vec::new() };
+        DataTree { groups: vec![root], inputs: vec![Arc::clone(&source)], skipped: Vec::new() };
     Input::new(source.location.clone(), dataset)
 }

@@ -24,7 +24,7 @@ pub(super) const MANIFEST_CHUNKS: u64 = 100_000;
 const MOST_GUESSED_BOXES: u64 = 64;
 
 /// How one array lies in the repository.
-pub(super) struct Layout<'a> {
+pub(super) struct ArraySplit<'a> {
     pub(super) planned: &'a Planned<'a>,
     /// Its key within the group that is written into.
     pub(super) key: String,
@@ -47,7 +47,7 @@ pub(super) struct Supplier<'a> {
 
 /// What there is, and was, in one box.
 pub(super) struct Parcel<'a> {
-    pub(super) layout: &'a Layout<'a>,
+    pub(super) layout: &'a ArraySplit<'a>,
     pub(super) cells: Extents,
     pub(super) suppliers: Vec<Arc<Supplier<'a>>>,
     /// Entries of the layout's copies.
@@ -58,7 +58,7 @@ pub(super) struct Parcel<'a> {
     pub(super) strays: Vec<(u64, u64)>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> ArraySplit<'a> {
     /// The layout of `planned` as it goes into `group` of `base`. Its large copies lie in `pack`.
     /// If it is new there, its id is made from `seed`.
     pub(super) fn new(
@@ -174,7 +174,7 @@ impl<'a> Layout<'a> {
 }
 
 struct Boxes<'a> {
-    layout: &'a Layout<'a>,
+    layout: &'a ArraySplit<'a>,
     found: BTreeMap<Vec<u64>, Parcel<'a>>,
 }
 

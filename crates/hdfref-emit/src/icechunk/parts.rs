@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Error, ErrorKind, Result, Slice};
 use hdfref_io::Job;
-use hdfref_model::{Chunk, Page, PageBuilder, Place, Source, grid};
+use hdfref_model::{ChunkRef, Page, PageBuilder, Place, Source, grid};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
@@ -16,7 +16,7 @@ use super::format::envelope::{self, Kind};
 use super::format::manifest::{self, Run, Target};
 use super::format::snapshot::Listed;
 use super::format::{ObjectId, log};
-use super::layout::{Layout, MANIFEST_CHUNKS, Parcel, volume};
+use super::layout::{ArraySplit, MANIFEST_CHUNKS, Parcel, volume};
 use super::ledger::ManifestRecord;
 use super::locations;
 use super::names::{self, MANIFESTS};
@@ -116,7 +116,11 @@ impl<'a> Writer<'a> {
     }
 
     /// The linear index and a digest of each chunk that an earlier manifest has within the array.
-    pub(super) fn digests(&self, layout: &Layout<'_>, listed: &Listed) -> Result<Vec<(u64, u64)>> {
+    pub(super) fn digests(
+        &self,
+        layout: &ArraySplit<'_>,
+        listed: &Listed,
+    ) -> Result<Vec<(u64, u64)>> {
         let (limits, mut digests) = (self.folder.limits, Vec::new());
         let part =
             manifest::Part { node: layout.node, counts: &layout.counts, extents: &listed.extents };
@@ -154,7 +158,7 @@ impl<'a> Writer<'a> {
         for (entries, target) in runs {
             let (digest, is_inline) =
                 (self.hasher.hash_one(target), matches!(target, Target::Inline(_)));
-            for Chunk { index, offset, length, .. } in page.among(entries.clone()) {
+            for ChunkRef { index, offset, length, .. } in page.among(entries.clone()) {
                 while let Some((gone, _)) = before.next_if(|(earlier, _)| *earlier < index) {
                     add(gone);
                 }
@@ -187,7 +191,8 @@ impl<'a> Writer<'a> {
                 }
                 Place::Memory(bytes) => bytes,
             };
-            for (entry, Chunk { offset, length, .. }) in entries.clone().zip(page.among(entries)) {
+            for (entry, ChunkRef { offset, length, .. }) in entries.clone().zip(page.among(entries))
+            {
                 Slice(bytes).range(offset..offset.saturating_add(length))?;
                 let rest = bytes.get(grid::to_usize(offset)?..).unwrap_or_default();
                 let chunk = rest.get(..grid::to_usize(length)?).unwrap_or_default();
@@ -246,7 +251,7 @@ fn digest(value: &impl Serialize) -> u64 {
 
 /// The chunks of a box, by their linear indexes in the array.
 async fn gather(job: Job<'_>, parcel: &Parcel<'_>) -> Result<Page> {
-    let (Layout { counts, copies, .. }, cells) = (parcel.layout, &parcel.cells);
+    let (ArraySplit { counts, copies, .. }, cells) = (parcel.layout, &parcel.cells);
     let bounds = grid::linear_bounds(cells, counts).unwrap_or_default();
     let is_one_run = bounds.end.saturating_sub(bounds.start) == volume(cells);
     let (mut chunks, mut cursor) = (PageBuilder::default(), grid::Cursor::new(counts));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hdfref_core::{BoxFuture, Budget, Error, Result};
 use hdfref_io::Job;
-use hdfref_model::{Chunk, Page, PageBuilder, Place, SavedPage, Source};
+use hdfref_model::{ChunkRef, Page, PageBuilder, Place, SavedPage, Source};
 
 use super::folder::missing;
 use super::format::envelope::{self, Kind};
@@ -112,7 +112,7 @@ impl SavedManifest {
             limits,
             |target| snapshot.place(job, target),
             |index, place, offset, length| {
-                chunks.push(Chunk { index, place, offset, length, mask: 0 })
+                chunks.push(ChunkRef { index, place, offset, length, mask: 0 })
             },
         )?;
         let page = chunks.finish()?;

@@ -8,7 +8,7 @@ use hdfref_io::{Job, io_error};
 use super::commit::Step;
 use super::format::log::{self, Changed, NodeChanges};
 use super::format::{NodeId, ObjectId};
-use super::layout::{Layout, Parcel};
+use super::layout::{ArraySplit, Parcel};
 use super::ledger;
 use super::names::{self, LOGS, MANIFESTS};
 use super::parts::{Part, Writer};
@@ -44,7 +44,7 @@ impl Help {
 async fn parcels<'a>(
     job: Job<'_>,
     writer: &Writer<'_>,
-    layouts: &'a [Layout<'a>],
+    layouts: &'a [ArraySplit<'a>],
 ) -> Result<Vec<Parcel<'a>>> {
     let mut all = Vec::new();
     for layout in layouts {
@@ -58,7 +58,7 @@ async fn parcels<'a>(
 pub(super) async fn write_share<'a>(
     job: Job<'_>,
     writer: &Writer<'_>,
-    layouts: &'a [Layout<'a>],
+    layouts: &'a [ArraySplit<'a>],
     (number, many): (usize, usize),
 ) -> Result<String> {
     let mut all = parcels(job, writer, layouts).await?;
@@ -77,7 +77,7 @@ pub(super) async fn write_share<'a>(
 pub(super) async fn write<'a>(
     job: Job<'_>,
     writer: &Writer<'_>,
-    layouts: &'a [Layout<'a>],
+    layouts: &'a [ArraySplit<'a>],
     (group, help): (&str, &Help),
 ) -> Result<(Vec<(NodeId, Part)>, Vec<Step<'a>>)> {
     let (mut parts, mut batches, mut weight) = (Vec::new(), vec![Vec::new()], 0u64);

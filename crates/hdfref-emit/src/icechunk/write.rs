@@ -16,7 +16,7 @@ use super::format::repo::{MAIN, Repo};
 use super::format::{FIRST_SNAPSHOT, NodeId, ObjectId};
 use super::freshness;
 use super::hierarchy::{Hierarchy, Member, WrittenArray};
-use super::layout::Layout;
+use super::layout::ArraySplit;
 use super::names::{self, CHUNKS};
 use super::parts::{Part, Writer};
 use super::saved::SavedManifest;
@@ -214,15 +214,16 @@ impl Plan<'_> {
         Ok((copied_bytes, Some(Place::File(Arc::new(source)))))
     }
 
-    fn layouts<'s>(&'s self, base: &'s Base, pack: Option<&Place>) -> Result<Vec<Layout<'s>>> {
-        let layout = |planned| Layout::new(planned, (&base.state, &base.group), base.seed, pack);
+    fn layouts<'s>(&'s self, base: &'s Base, pack: Option<&Place>) -> Result<Vec<ArraySplit<'s>>> {
+        let layout =
+            |planned| ArraySplit::new(planned, (&base.state, &base.group), base.seed, pack);
         self.arrays.iter().map(|planned| layout(planned).in_object(&planned.path())).collect()
     }
 
     /// The groups and arrays, by their keys. Each of the `parts` comes with the node of its array.
     fn members(
         &self,
-        layouts: &[Layout<'_>],
+        layouts: &[ArraySplit<'_>],
         parts: Vec<(NodeId, Part)>,
     ) -> Result<BTreeMap<String, Member>> {
         let mut manifests = BTreeMap::<_, Vec<_>>::new();

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_core::{Result, Slice};
 use hdfref_io::{Job, io_error};
-use hdfref_model::{Chunk, Place, Source, grid};
+use hdfref_model::{ChunkRef, Place, Source, grid};
 use serde_json::{Map, Value};
 
 use super::relay::{Turn, relay};
@@ -133,7 +133,7 @@ impl Writer<'_, '_, '_> {
     }
 
     #[inline]
-    fn chunk(&mut self, keys: &mut Keys<'_>, chunk: Chunk<'_>) {
+    fn chunk(&mut self, keys: &mut Keys<'_>, chunk: ChunkRef<'_>) {
         keys.write(chunk.index, self.turn.text);
         match chunk.place {
             Place::File(source) => {
@@ -152,7 +152,7 @@ impl Writer<'_, '_, '_> {
         self.turn.keep_short();
     }
 
-    fn inline(&mut self, bytes: &[u8], chunk: Chunk<'_>) {
+    fn inline(&mut self, bytes: &[u8], chunk: ChunkRef<'_>) {
         match Slice(bytes).range(chunk.offset..chunk.offset.saturating_add(chunk.length)) {
             Ok(bytes) => self
                 .turn

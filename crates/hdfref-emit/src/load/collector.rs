@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hdfref_codec::Filter;
 use hdfref_core::{Budget, Error, Result};
 use hdfref_io::Job;
-use hdfref_model::{Chunk, PageBuilder, Place};
+use hdfref_model::{ChunkRef, PageBuilder, Place};
 
 use super::files::Files;
 use super::strings;
@@ -81,7 +81,7 @@ impl Collector {
                     self.budget.charge(bytes.len() as u64)?;
                 }
                 let (length, place) = (bytes.len() as u64, &Place::Memory(Arc::new(bytes)));
-                self.chunks.push(Chunk { index, place, offset: 0, length, mask: 0 });
+                self.chunks.push(ChunkRef { index, place, offset: 0, length, mask: 0 });
                 return Ok(());
             }
         };
@@ -91,7 +91,7 @@ impl Collector {
         };
         match range {
             Some((offset, length)) => {
-                self.chunks.push(Chunk { index, place, offset, length, mask: 0 })
+                self.chunks.push(ChunkRef { index, place, offset, length, mask: 0 })
             }
             None => self.whole_files.push((index, place.clone())),
         }
@@ -108,7 +108,7 @@ impl Collector {
         };
         let sizes = job.workers.try_join(WINDOW, (0..whole_files.len()).map(size)).await?;
         for ((index, place), length) in whole_files.iter().zip(sizes) {
-            self.chunks.push(Chunk { index: *index, place, offset: 0, length, mask: 0 });
+            self.chunks.push(ChunkRef { index: *index, place, offset: 0, length, mask: 0 });
         }
         Ok(self.chunks)
     }

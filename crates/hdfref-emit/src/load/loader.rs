@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hdfref_core::{Budget, Error, ErrorKind, Locate, Result};
 use hdfref_io::Job;
 use hdfref_lower::as_skipped;
-use hdfref_model::{Dataset, Manifest, Skipped};
+use hdfref_model::{DataTree, Manifest, Skipped};
 use serde_json::Value;
 
 use super::collector::Reading;
@@ -20,7 +20,7 @@ use crate::zarr::parse::ArrayMetadata;
 #[derive(Debug)]
 pub struct Loaded {
     /// What it holds.
-    pub dataset: Dataset,
+    pub dataset: DataTree,
     /// The version of its metadata.
     pub version: Version,
     /// What [`Options::recipe`](crate::Options::recipe) was when it was written.
@@ -108,7 +108,7 @@ impl Loader {
         let inputs = self.files.inputs(arrays.iter().flat_map(|(.., manifest)| manifest.sources()));
         let (version, groups) = (self.tree.version, self.tree.assemble(job, arrays)?);
         Ok(Loaded {
-            dataset: Dataset { groups, inputs, skipped: self.skipped },
+            dataset: DataTree { groups, inputs, skipped: self.skipped },
             version,
             recipe: self.recipe,
         })

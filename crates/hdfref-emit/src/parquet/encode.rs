@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_core::{Error, ErrorKind, Result, Slice};
-use hdfref_model::{Chunk, Page, Place, Source, grid};
+use hdfref_model::{ChunkRef, Page, Place, Source, grid};
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, Int64Type};
 use parquet::errors::ParquetError;
@@ -29,7 +29,7 @@ pub(super) fn table(rows: &Range<u64>, chunks: &Page, options: &Options) -> Resu
     let row_of = |index: u64| grid::to_usize(index.saturating_sub(rows.start));
     let mut columns = Columns::default();
     let mut last: Option<(&Arc<Source>, ByteArray)> = None;
-    for Chunk { index, place, offset, length, .. } in chunks.iter() {
+    for ChunkRef { index, place, offset, length, .. } in chunks.iter() {
         columns.pad_to(row_of(index)?);
         match place {
             // An offset and a size of 0 would stand for the whole file.

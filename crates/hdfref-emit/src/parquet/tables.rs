@@ -11,7 +11,7 @@ use hdfref_core::{Error, Result};
 use hdfref_io::Job;
 use hdfref_io::sink::FolderDraft;
 use hdfref_lower::Overlay;
-use hdfref_model::{Chunk, Page, PageBuilder, PageRef, Place, Source, grid};
+use hdfref_model::{ChunkRef, Page, PageBuilder, PageRef, Place, Source, grid};
 use twox_hash::XxHash3_64;
 
 use super::encode;
@@ -184,7 +184,7 @@ impl Tables<'_> {
         let rows = self.rows(numbers);
         let mut tables: Vec<PageBuilder> =
             numbers.clone().map(|_| PageBuilder::default()).collect();
-        let mut add = |chunk: Chunk<'_>| {
+        let mut add = |chunk: ChunkRef<'_>| {
             let number = chunk
                 .index
                 .checked_sub(rows.start)

@@ -14,7 +14,7 @@ use super::unpack::Packing;
 use super::{tar, zip};
 use crate::store::{Opened, Stamp, Store};
 
-type File<'a> = Arc<dyn Opened + 'a>;
+type Handle<'a> = Arc<dyn Opened + 'a>;
 
 const STORED: u16 = 0;
 
@@ -29,7 +29,7 @@ pub struct Unpacker<'a> {
 
 impl<'a> Unpacker<'a> {
     /// The unpacked content of the compressed file, or of the member, at `location`.
-    pub(crate) async fn open(self, location: &str) -> Result<File<'a>> {
+    pub(crate) async fn open(self, location: &str) -> Result<Handle<'a>> {
         let Some((archive, name)) = split(location) else { return self.whole(location).await };
         let (file, range, member) = self.find(archive, name).await?;
         let window = Arc::new(Window { file, range });
@@ -69,12 +69,12 @@ impl<'a> Unpacker<'a> {
         Ok(is_stored.then(|| (archive, file.stamp(), range)))
     }
 
-    async fn whole(self, location: &str) -> Result<File<'a>> {
+    async fn whole(self, location: &str) -> Result<Handle<'a>> {
         self.unpacked(location, poll_fn(|_| self.store.open(location)).await?).await
     }
 
     /// `file`, unpacked if both its name and its content say that it is compressed.
-    async fn unpacked(self, location: &str, file: File<'a>) -> Result<File<'a>> {
+    async fn unpacked(self, location: &str, file: Handle<'a>) -> Result<Handle<'a>> {
         let length = if is_compressed(location) { file.size().min(3) } else { 0 };
         let packing = Packing::of(&fetch(&*file, 0, length).await?);
         match packing {
@@ -89,7 +89,7 @@ impl<'a> Unpacker<'a> {
         file: &dyn Opened,
         packing: Packing,
         checksum: Option<u32>,
-    ) -> Result<File<'a>> {
+    ) -> Result<Handle<'a>> {
         let unpack = async {
             Limits::check(
                 "the size of a compressed file",
@@ -128,7 +128,7 @@ impl<'a> Unpacker<'a> {
         Ok(value)
     }
 
-    async fn directory(self, archive: &str) -> Result<(File<'a>, Arc<Members>)> {
+    async fn directory(self, archive: &str) -> Result<(Handle<'a>, Arc<Members>)> {
         let file = self.whole(archive).await.in_file(archive)?;
         let list = async {
             let members = match archive.to_ascii_lowercase().ends_with(".zip") {
@@ -142,7 +142,7 @@ impl<'a> Unpacker<'a> {
     }
 
     /// The archive, and the stored bytes of its member `name`.
-    async fn find(self, archive: &str, name: &str) -> Result<(File<'a>, Range<u64>, Member)> {
+    async fn find(self, archive: &str, name: &str) -> Result<(Handle<'a>, Range<u64>, Member)> {
         let (file, members) = self.directory(archive).await?;
         let member = members
             .get(name.trim_start_matches("./").trim_start_matches('/'))
@@ -171,7 +171,7 @@ fn unreadable(cause: &str) -> Error {
 
 /// A range of a file, which holds all of it.
 struct Window<'a> {
-    file: File<'a>,
+    file: Handle<'a>,
     range: Range<u64>,
 }
 

@@ -5,7 +5,7 @@ use hdfref_io::Scratch;
 
 use super::handle::PageHandle;
 use super::list::Manifest;
-use super::page::{Chunk, Page, PageBuilder};
+use super::page::{ChunkRef, Page, PageBuilder};
 
 /// The chunks at which a page is closed: a megabyte of them.
 const PAGE_CHUNKS: usize = 1 << 16;
@@ -32,7 +32,7 @@ impl<'a> ManifestBuilder<'a> {
     /// # Errors
     /// As [`finish`](Self::finish).
     #[inline]
-    pub fn push(&mut self, chunk: Chunk<'_>) -> Result<()> {
+    pub fn push(&mut self, chunk: ChunkRef<'_>) -> Result<()> {
         self.open.push(chunk);
         self.close_if_full()
     }

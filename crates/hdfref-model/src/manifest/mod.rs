@@ -17,6 +17,6 @@ pub use self::builder::ManifestBuilder;
 pub use self::handle::{LoadedPage, Outline, PageHandle, PageRef, SavedPage};
 pub use self::lineage::{Lineage, PieceId};
 pub use self::list::{Manifest, Pages};
-pub use self::page::{Chunk, Page, PageBuilder, Place};
+pub use self::page::{ChunkRef, Page, PageBuilder, Place};
 pub(crate) use self::regrid::Regrid;
 pub(crate) use self::touched::Touched;

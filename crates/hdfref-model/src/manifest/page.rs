@@ -34,7 +34,7 @@ impl Place {
 
 /// One stored chunk.
 #[derive(Clone, Copy, Debug)]
-pub struct Chunk<'a> {
+pub struct ChunkRef<'a> {
     /// Its linear index in the piece's grid.
     pub index: u64,
     /// What `offset` counts from.
@@ -79,12 +79,12 @@ impl Page {
 
     /// The chunk at `entry`.
     #[inline]
-    pub fn entry(&self, entry: usize) -> Option<Chunk<'_>> {
+    pub fn entry(&self, entry: usize) -> Option<ChunkRef<'_>> {
         let ((offset, length), index) = (*self.ranges.get(entry)?, self.index_at(entry)?);
         let run = self.places.partition_point(|(first, _)| *first <= entry).checked_sub(1)?;
         let masked = self.masks.binary_search_by_key(&entry, |(masked, _)| *masked);
         let mask = masked.ok().and_then(|at| self.masks.get(at)).map_or(0, |(_, mask)| *mask);
-        Some(Chunk { index, place: &self.places.get(run)?.1, offset, length, mask })
+        Some(ChunkRef { index, place: &self.places.get(run)?.1, offset, length, mask })
     }
 
     #[inline]
@@ -109,12 +109,12 @@ impl Page {
     }
 
     /// Every chunk.
-    pub fn iter(&self) -> impl Iterator<Item = Chunk<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = ChunkRef<'_>> {
         self.among(0..self.len())
     }
 
     /// The chunks at `entries`, as far as there are any.
-    pub fn among(&self, entries: Range<usize>) -> impl Iterator<Item = Chunk<'_>> {
+    pub fn among(&self, entries: Range<usize>) -> impl Iterator<Item = ChunkRef<'_>> {
         entries.map_while(|entry| self.entry(entry))
     }
 
@@ -147,7 +147,7 @@ impl Page {
 
     /// The chunks at `entries`, with `shift` added to each linear index.
     pub fn shifted(&self, entries: Range<usize>, shift: u64) -> PageBuilder {
-        let moved = |chunk: Chunk<'_>| chunk.index.saturating_add(shift);
+        let moved = |chunk: ChunkRef<'_>| chunk.index.saturating_add(shift);
         let mut part = PageBuilder::default();
         match self.entry(entries.start).zip(self.ranges.get(entries.clone())) {
             Some((first, ranges @ [_, ..]))
@@ -156,7 +156,7 @@ impl Page {
                 let places = self.places.clone();
                 part.0 = Self { ranges: ranges.into(), first: moved(first), places, ..part.0 };
             }
-            _ => self.among(entries).for_each(|it| part.push(Chunk { index: moved(it), ..it })),
+            _ => self.among(entries).for_each(|it| part.push(ChunkRef { index: moved(it), ..it })),
         }
         part
     }
@@ -184,7 +184,7 @@ pub struct PageBuilder(Page);
 impl PageBuilder {
     /// Adds one chunk.
     #[inline]
-    pub fn push(&mut self, chunk: Chunk<'_>) {
+    pub fn push(&mut self, chunk: ChunkRef<'_>) {
         if self.0.is_empty() {
             self.0.first = chunk.index;
         } else if !self.is_followed_by(chunk.index) {

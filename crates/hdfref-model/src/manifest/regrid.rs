@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hdfref_core::{Error, Result};
 
-use super::page::{Chunk, Page, PageBuilder};
+use super::page::{ChunkRef, Page, PageBuilder};
 use super::touched::Touched;
 use crate::{Span, grid};
 
@@ -30,7 +30,7 @@ impl Regrid {
                 |axis: &usize| position.get(*axis)?.checked_sub(self.kept.get(*axis)?.start);
             let index = grid::linear_index(self.axes.iter().filter_map(along), &self.to);
             let too_many = || Error::unsupported("its grid has more than 2^64 chunks");
-            moved.push(Chunk { index: index.ok_or_else(too_many)?, ..chunk });
+            moved.push(ChunkRef { index: index.ok_or_else(too_many)?, ..chunk });
         }
         moved.finish()
     }

@@ -10,7 +10,7 @@ use super::output::{Output, lock};
 use super::task::Task;
 use crate::copy::Stride;
 use crate::values::zeroed_bytes;
-use crate::{Chunk, DataType, Elements, Place, Span, Values, grid, vlen_utf8};
+use crate::{ChunkRef, DataType, Elements, Place, Span, Values, grid, vlen_utf8};
 
 /// Compressed text counts as this much less.
 const TEXT_RATIO: u64 = 16;
@@ -105,7 +105,7 @@ impl Task<'_> {
 
     /// What the task's `bytes` hold of `chunk`.
     #[inline]
-    fn stored<'b>(&self, chunk: Chunk<'_>, bytes: &'b [u8]) -> &'b [u8] {
+    fn stored<'b>(&self, chunk: ChunkRef<'_>, bytes: &'b [u8]) -> &'b [u8] {
         let found = || {
             let start = usize::try_from(chunk.offset.checked_sub(self.bytes.start)?).ok()?;
             bytes.get(start..)?.get(..usize::try_from(chunk.length).ok()?)
@@ -116,7 +116,7 @@ impl Task<'_> {
     #[inline]
     fn unfilter<'b>(
         &self,
-        chunk: Chunk<'_>,
+        chunk: ChunkRef<'_>,
         stored: &'b [u8],
         position: &[u64],
         limits: &Limits,
@@ -185,7 +185,7 @@ impl Task<'_> {
 
     fn place_strings(
         &self,
-        chunk: Chunk<'_>,
+        chunk: ChunkRef<'_>,
         stored: &[u8],
         position: &[u64],
         limits: &Limits,

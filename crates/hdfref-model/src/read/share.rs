@@ -8,7 +8,7 @@ use hdfref_io::Job;
 
 use super::output::Output;
 use crate::manifest::Touched;
-use crate::{Chunk, DataType, Elements, Page, Piece, Span, Values, grid};
+use crate::{ChunkRef, DataType, Elements, Page, Piece, Span, Values, grid};
 
 /// What one piece gives to a read.
 pub(super) struct Share<'a> {
@@ -147,7 +147,7 @@ impl<'a> Share<'a> {
 
     /// Whether the elements of `chunk` lie in the file as they are.
     #[inline]
-    pub(super) fn is_raw(&self, chunk: Chunk<'_>) -> bool {
+    pub(super) fn is_raw(&self, chunk: ChunkRef<'_>) -> bool {
         let encoding = &self.piece.encoding;
         chunk.mask.trailing_ones() as usize >= encoding.filters.len()
             && !matches!(encoding.elements, Elements::VlenUtf8)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::share::Share;
-use crate::{Chunk, Place, Span, grid};
+use crate::{ChunkRef, Place, Span, grid};
 
 /// The decoded bytes after which a task takes no more chunks, so that threads share the work.
 const TASK_BYTES: u64 = 1 << 20;
@@ -31,7 +31,7 @@ impl Share<'_> {
         while let Some(first) = rest.first().and_then(chunk_of) {
             let mut bytes = range_of(first);
             let (mut decoded, mut wanted) = (chunk_bytes, first.length);
-            let joins = |chunk: &Chunk<'_>| {
+            let joins = |chunk: &ChunkRef<'_>| {
                 let range = range_of(*chunk);
                 let grown = bytes.start.min(range.start)..bytes.end.max(range.end);
                 (decoded, wanted) =
@@ -57,7 +57,7 @@ impl Share<'_> {
     }
 
     /// Cuts the task of one unfiltered chunk into those of the byte ranges that are selected.
-    fn cut_raw<'s>(&'s self, whole: Task<'s>, chunk: Chunk<'_>, tasks: &mut Vec<Task<'s>>) {
+    fn cut_raw<'s>(&'s self, whole: Task<'s>, chunk: ChunkRef<'_>, tasks: &mut Vec<Task<'s>>) {
         let mut position = vec![0; self.grid.len()];
         grid::position_of(chunk.index, &self.grid, &mut position);
         let selected: Vec<Span> = self.overlaps(&position).map(|(span, _)| span).collect();
@@ -87,6 +87,6 @@ impl Share<'_> {
 }
 
 #[inline]
-fn range_of(chunk: Chunk<'_>) -> Range<u64> {
+fn range_of(chunk: ChunkRef<'_>) -> Range<u64> {
     chunk.offset..chunk.offset.saturating_add(chunk.length)
 }

@@ -4,7 +4,7 @@ mod transfer;
 
 use hdfref_core::{Error, ErrorKind, Locate, Result};
 use hdfref_lower::Copied;
-use hdfref_model::{Chunk, PieceIndex, Source};
+use hdfref_model::{ChunkRef, PieceIndex, Source};
 
 use self::transfer::Transfers;
 use crate::hdf5::UNDEFINED;
@@ -129,11 +129,11 @@ impl<'a, 's> Cells<'a, 's> {
     async fn plan_transfers(&mut self, path: &'a str, transfers: &mut Transfers<'a>) -> Result<()> {
         let Variable { array, storage, .. } = self.variable;
         let job = self.out.job;
-        let plan = |chunk: Chunk<'_>| {
+        let plan = |chunk: ChunkRef<'_>| {
             let length =
                 if storage.chunking.filters.is_empty() { storage.cell_size } else { chunk.length };
             check_length(chunk, length)?;
-            transfers.push(path, Chunk { length, ..chunk }, self.place(chunk.index, length)?);
+            transfers.push(path, ChunkRef { length, ..chunk }, self.place(chunk.index, length)?);
             Ok(())
         };
         storage.chunking.for_each_reference(job, array, plan).await
@@ -153,7 +153,7 @@ impl<'a, 's> Cells<'a, 's> {
 }
 
 /// Nothing decodes a copied chunk, so what would make it unreadable for certain is caught here.
-fn check_length(chunk: Chunk<'_>, needed: u64) -> Result<()> {
+fn check_length(chunk: ChunkRef<'_>, needed: u64) -> Result<()> {
     let source = chunk.place.source();
     let file_size = source.and_then(|source| source.size).unwrap_or(u64::MAX);
     let error = if chunk.length < needed.max(1) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hdfref_core::{Locate, Result, Slice, Supply, fetch, try_join_all};
-use hdfref_model::{Chunk, Place, Source};
+use hdfref_model::{ChunkRef, Place, Source};
 
 use crate::output::Output;
 
@@ -32,7 +32,7 @@ pub(super) struct Transfers<'a>(Vec<Transfer<'a>>);
 
 impl<'a> Transfers<'a> {
     /// Notes that `chunk` of the variable at `path` goes to `address`.
-    pub(super) fn push(&mut self, path: &'a str, chunk: Chunk<'_>, mut address: u64) {
+    pub(super) fn push(&mut self, path: &'a str, chunk: ChunkRef<'_>, mut address: u64) {
         let (mut offset, end) = (chunk.offset, chunk.offset.saturating_add(chunk.length));
         loop {
             let goes_on = |last: &mut Transfer<'_>| {

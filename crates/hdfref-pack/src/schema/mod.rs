@@ -11,7 +11,7 @@ use hdfref_core::{Error, Locate, Result};
 use hdfref_io::Job;
 use hdfref_lower::{as_skipped, locate, with_meant_sign};
 use hdfref_model::with_type_as_axes;
-use hdfref_model::{self as model, Array, Attribute, DataType, Dataset, Skipped};
+use hdfref_model::{self as model, Array, Attribute, DataTree, DataType, Skipped};
 
 use self::attributes::Owner;
 pub(crate) use self::dimensions::Dimension;
@@ -64,7 +64,7 @@ pub(crate) struct Variable<'a> {
 impl<'a> Schema<'a> {
     pub(crate) async fn new(
         job: Job<'_>,
-        dataset: &'a Dataset,
+        dataset: &'a DataTree,
         chunks: &ChunkLengths,
     ) -> Result<Self> {
         let mut schema =
@@ -102,7 +102,7 @@ impl<'a> Schema<'a> {
     }
 
     /// A group that is skipped takes all below it along.
-    fn add_groups(&mut self, dataset: &'a Dataset, file: &str) -> Result<()> {
+    fn add_groups(&mut self, dataset: &'a DataTree, file: &str) -> Result<()> {
         let mut by_path: HashMap<&str, usize> = HashMap::new();
         for source in &dataset.groups {
             let name = source.path.rsplit('/').next().unwrap_or_default();

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use hdfref_codec::{Codec, Decoder, Filter};
 use hdfref_core::{Budget, Error, Result};
 use hdfref_io::Job;
-use hdfref_model::{Chunk, DataType, Encoding, Manifest, PageBuilder, Piece, Values, grid};
+use hdfref_model::{ChunkRef, DataType, Encoding, Manifest, PageBuilder, Piece, Values, grid};
 
 use super::attributes::element;
 use super::places::Places;
@@ -142,7 +142,7 @@ impl Reader<'_> {
             }
             let index = grid::linear_index(position, &counts)
                 .ok_or_else(|| Error::unsupported("its grid has more than 2^64 chunks"))?;
-            page.push(Chunk {
+            page.push(ChunkRef {
                 index,
                 place: self.places.of(node.get("href"))?,
                 offset,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hdfref_codec::{Codec, Filter};
 use hdfref_core::{BoxFuture, Budget, Error, Result, try_join_all};
 use hdfref_io::Job;
-use hdfref_model::{Chunk, Encoding, Manifest, PageBuilder, Piece, Place, Source, Span, grid};
+use hdfref_model::{ChunkRef, Encoding, Manifest, PageBuilder, Piece, Place, Source, Span, grid};
 use hdfref_parse::internal::hdf4::{
     Chunked, Coder, Column, Directory, Element, Hdf4Reader, Run, Stream, TabledChunk,
 };
@@ -234,7 +234,7 @@ impl Search<'_> {
             let index = grid::linear_index(position.iter().copied(), &counts);
             let index =
                 index.ok_or_else(|| Error::unsupported("its grid has more than 2^64 chunks"))?;
-            page.push(Chunk { index, place, offset: *offset, length, mask });
+            page.push(ChunkRef { index, place, offset: *offset, length, mask });
         }
         page.into_manifest(self.job.scratch)
     }

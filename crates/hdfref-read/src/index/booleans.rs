@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use hdfref_model::{Array, Attribute, Attributes, Dataset, Elements, Values};
+use hdfref_model::{Array, Attribute, Attributes, DataTree, Elements, Values};
 
 /// Makes them booleans in all arrays and attributes of `dataset`. Their bytes stay as they are.
-pub(super) fn restore(dataset: &mut Dataset) {
+pub(super) fn restore(dataset: &mut DataTree) {
     for group in &mut dataset.groups {
         in_attributes(&mut group.attributes);
         group.arrays.iter_mut().for_each(in_array);

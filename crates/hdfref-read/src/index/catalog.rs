@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hdfref_core::{Result, try_join_all};
 use hdfref_io::Job;
-use hdfref_model::{Array, Dataset};
+use hdfref_model::{Array, DataTree};
 
 use super::choice::{narrow, rooted_at};
 use super::options::{IndexOptions, skipped};
@@ -17,7 +17,7 @@ pub(super) async fn index(
     catalog: &Catalog,
     root: &str,
     options: &IndexOptions<'_>,
-) -> Result<Dataset> {
+) -> Result<DataTree> {
     let (mut dataset, location) = (catalog.listing.dataset.clone(), &catalog.source.location);
     let placeholders: HashSet<&String> = catalog.listing.placeholders.iter().collect();
     for group in &mut dataset.groups {

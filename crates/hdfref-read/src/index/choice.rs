@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use hdfref_core::{Error, ErrorKind, Result};
-use hdfref_model::{Array, Dataset, Dimension};
+use hdfref_model::{Array, DataTree, Dimension};
 
 use crate::path::{from_root, is_within, join, split, upwards};
 
@@ -46,7 +46,7 @@ pub(super) fn companions<'a>(
 
 /// The paths of the arrays that are `asked` for, and of all that these need, but for the `dropped`.
 fn with_companions(
-    dataset: &Dataset,
+    dataset: &DataTree,
     asked: impl Fn(&str) -> bool,
     dropped: impl Fn(&str) -> bool,
 ) -> HashSet<String> {
@@ -67,7 +67,7 @@ fn with_companions(
 }
 
 /// Leaves in `dataset` only what `choice` takes.
-pub fn narrow(dataset: &mut Dataset, choice: &dyn Choice) {
+pub fn narrow(dataset: &mut DataTree, choice: &dyn Choice) {
     let needed = with_companions(dataset, |path| choice.asks_for(path), |path| choice.drops(path));
     let stays =
         |path: &str| !choice.drops(path) && (choice.asks_for(path) || needed.contains(path));
@@ -95,7 +95,7 @@ pub fn narrow(dataset: &mut Dataset, choice: &dyn Choice) {
 ///
 /// # Errors
 /// If there is no such group.
-pub fn rooted_at(mut dataset: Dataset, path: &str) -> Result<Dataset> {
+pub fn rooted_at(mut dataset: DataTree, path: &str) -> Result<DataTree> {
     let root = join("/", path.trim_matches('/'));
     if root == "/" {
         return Ok(dataset);
@@ -138,7 +138,7 @@ pub fn rooted_at(mut dataset: Dataset, path: &str) -> Result<Dataset> {
         };
         true
     });
-    Ok(Dataset { groups, ..dataset })
+    Ok(DataTree { groups, ..dataset })
 }
 
 pub(super) fn no_such_group(path: &str) -> Error {

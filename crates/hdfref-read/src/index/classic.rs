@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hdfref_core::{Budget, Error, Locate, Result, try_join_all};
 use hdfref_io::Job;
 use hdfref_model::{
-    Array, Attribute, Attributes, Dataset, Dimension, Group, Piece, Span, read_all,
+    Array, Attribute, Attributes, DataTree, Dimension, Group, Piece, Span, read_all,
 };
 use hdfref_parse::internal::netcdf3::{self, Variable};
 
@@ -27,7 +27,7 @@ pub(super) async fn index(
     file: &Classic,
     root: &str,
     options: &IndexOptions<'_>,
-) -> Result<Dataset> {
+) -> Result<DataTree> {
     let header = &file.header;
     check_names(header.variables.iter().map(|variable| &variable.name))?;
     check_names(header.dimensions.iter().map(|dimension| &dimension.name))?;
@@ -47,7 +47,8 @@ pub(super) async fn index(
         dimensions: header.dimensions.iter().map(dimension).collect(),
         arrays: Vec::new(),
     };
-    let mut dataset = rooted_at(Dataset { groups: vec![top.clone()], ..Dataset::default() }, root)?;
+    let mut dataset =
+        rooted_at(DataTree { groups: vec![top.clone()], ..DataTree::default() }, root)?;
     let mut wanted: Vec<&Variable> = header.variables.iter().collect();
     if let Some(choice) = options.choice {
         let arrays = header.variables.iter().map(outline).collect::<Result<_>>()?;
@@ -59,7 +60,7 @@ pub(super) async fn index(
     let budget = Budget::new(file.source.size.unwrap_or_default(), job.limits);
     let arrays =
         Vec::from_iter(wanted.into_iter().map(|it| array(job, &budget, file, it, options)));
-    Ok(Dataset { groups: vec![Group { arrays: try_join_all(arrays).await?, ..top }], ..dataset })
+    Ok(DataTree { groups: vec![Group { arrays: try_join_all(arrays).await?, ..top }], ..dataset })
 }
 
 fn check_names<'n>(names: impl Iterator<Item = &'n Vec<u8>>) -> Result<()> {

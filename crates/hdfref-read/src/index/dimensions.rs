@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 
 use hdfref_core::{Budget, Error, Locate, Result, Setting, message};
-use hdfref_model::{Array, DataType, Dataset, Dimension, Group, grid};
+use hdfref_model::{Array, DataTree, DataType, Dimension, Group, grid};
 use hdfref_parse::internal::Address;
 
 use super::found::{FoundDataset, FoundGroup, Survey};
@@ -39,7 +39,7 @@ struct Table {
 type Axes = Vec<Vec<usize>>;
 
 /// The dataset of what `survey` found.
-pub(super) fn arrange(survey: Survey, budget: &Budget) -> Result<Dataset> {
+pub(super) fn arrange(survey: Survey, budget: &Budget) -> Result<DataTree> {
     let Survey { groups: found, types, skipped, by_netcdf } = survey;
     // Of equal types, the first gives the name.
     let types: HashMap<_, _> = types.into_iter().rev().map(|(name, dtype)| (dtype, name)).collect();
@@ -72,7 +72,7 @@ pub(super) fn arrange(survey: Survey, budget: &Budget) -> Result<Dataset> {
         check_names(&arrays).in_object(&path)?;
         groups.push(Group { path, attributes, dimensions, arrays });
     }
-    Ok(Dataset { groups, inputs: Vec::new(), skipped })
+    Ok(DataTree { groups, inputs: Vec::new(), skipped })
 }
 
 /// The groups' numbers, each after all below it, which is how netCDF numbers made-up dimensions.

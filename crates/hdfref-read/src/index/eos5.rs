@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use hdfref_core::{ErrorKind, Result};
-use hdfref_model::{Array, Dataset, Dimension, Group, read_all};
+use hdfref_model::{Array, DataTree, Dimension, Group, read_all};
 
 use super::choice::Choice;
 use super::dimensions::arrange;
@@ -33,7 +33,7 @@ impl Choice for Geolocation {
 /// Describes each grid and swath of which `dataset` has a part.
 pub(super) async fn describe_all(
     context: &Context<'_>,
-    dataset: &mut Dataset,
+    dataset: &mut DataTree,
     options: &IndexOptions<'_>,
 ) -> Result<()> {
     for structure in structures(context, dataset).await? {
@@ -59,7 +59,7 @@ pub(super) async fn describe_all(
 }
 
 /// The grids and swaths of the file, if `dataset` has any of their groups.
-async fn structures(context: &Context<'_>, dataset: &Dataset) -> Result<Vec<Structure>> {
+async fn structures(context: &Context<'_>, dataset: &DataTree) -> Result<Vec<Structure>> {
     let (job, root, mut text) =
         (context.job, OpenFile::Hdf5(context.file.clone()).root(), Vec::new());
     for part in (0u32..).take_while(|_| dataset.group("/HDFEOS").is_some()) {
@@ -92,7 +92,7 @@ fn fields_of(structure: &Structure, kind: &str) -> String {
 /// `geolocation` has the latitudes and longitudes of a swath.
 fn describe(
     context: &Context<'_>,
-    dataset: &mut Dataset,
+    dataset: &mut DataTree,
     structure: &Structure,
     geolocation: Vec<Array>,
 ) {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use hdfref_core::Result;
 use hdfref_io::{Anchor, Fingerprint, Job, archive};
-use hdfref_model::{Chunk, Dataset, Elements, ManifestBuilder, Place, Source};
+use hdfref_model::{ChunkRef, DataTree, Elements, ManifestBuilder, Place, Source};
 
-pub(super) async fn point_into_archives(job: Job<'_>, dataset: &mut Dataset) -> Result<()> {
+pub(super) async fn point_into_archives(job: Job<'_>, dataset: &mut DataTree) -> Result<()> {
     let members = Vec::from_iter(
         dataset.sources().filter(|it| archive::split(&it.location).is_some()).cloned(),
     );
@@ -29,7 +29,7 @@ pub(super) async fn point_into_archives(job: Job<'_>, dataset: &mut Dataset) -> 
             for chunk in page.load(job).await?.iter() {
                 moved.push(match chunk.place.source().and_then(place) {
                     Some((place, start)) => {
-                        Chunk { place, offset: start.saturating_add(chunk.offset), ..chunk }
+                        ChunkRef { place, offset: start.saturating_add(chunk.offset), ..chunk }
                     }
                     None => chunk,
                 })?;

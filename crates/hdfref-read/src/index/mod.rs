@@ -20,7 +20,7 @@ mod unpadded;
 
 use hdfref_core::{BoxFuture, Locate, Result};
 use hdfref_io::{Holding, Job};
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 
 pub use self::choice::{Choice, narrow, rooted_at};
 pub use self::options::IndexOptions;
@@ -30,7 +30,7 @@ use crate::path::text;
 
 /// The virtual dataset of the file at `location`, as netCDF4 and xarray see that file.
 ///
-/// What cannot be read is listed in [`Dataset::skipped`].
+/// What cannot be read is listed in [`DataTree::skipped`].
 ///
 /// # Errors
 /// If the file or the group cannot be read at all, or data is missing that must not be.
@@ -38,7 +38,7 @@ pub fn index<'a>(
     job: Job<'a>,
     location: &'a str,
     options: &'a IndexOptions<'a>,
-) -> BoxFuture<'a, Result<Dataset>> {
+) -> BoxFuture<'a, Result<DataTree>> {
     Box::pin(async move {
         let holding = Holding { location, opened: job.open(location).await?, others: job.store };
         let job = Job { store: &holding, ..job };
@@ -64,7 +64,7 @@ async fn hdf5(
     file: &Hdf5,
     root: &str,
     options: &IndexOptions<'_>,
-) -> Result<Dataset> {
+) -> Result<DataTree> {
     let access = file.access(job).await?;
     let context = access.context().await?;
     let found = survey::survey(&context, root, options).await;

@@ -122,11 +122,11 @@ fn run_in_file(stored: &read::Dataset, batch: ChunkBatch) -> Arc<Run> {
 
 fn runs_in_piece<'c>(
     piece: &Piece,
-    chunks: impl Iterator<Item = model::Chunk<'c>>,
+    chunks: impl Iterator<Item = model::ChunkRef<'c>>,
 ) -> Vec<Arc<Run>> {
     let (grid, mut origin) = (piece.grid(), vec![0; piece.shape.len()]);
     let mut runs: Vec<Run> = Vec::new();
-    for model::Chunk { index, place, offset, length, mask } in chunks {
+    for model::ChunkRef { index, place, offset, length, mask } in chunks {
         grid::position_of(index, &grid, &mut origin);
         for (axis, at) in origin.iter_mut().enumerate() {
             let within = at.saturating_mul(piece.encoding.chunk_shape[axis]);

@@ -162,7 +162,7 @@ impl<'a> Group<'a> {
     }
 
     /// The set that it is of, and itself in that.
-    pub(crate) fn in_set(&self) -> Option<(&Arc<model::Dataset>, &model::Group)> {
+    pub(crate) fn in_set(&self) -> Option<(&Arc<model::DataTree>, &model::Group)> {
         if let Node::SetGroup(it) = &self.node { Some((&it.tree.dataset, it.get())) } else { None }
     }
 }

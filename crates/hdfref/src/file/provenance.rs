@@ -3,7 +3,7 @@
 use hdfref_combine::Extent;
 use hdfref_core::Result;
 use hdfref_io::Job;
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 use serde::Serialize;
 
 use super::group::File;
@@ -60,7 +60,7 @@ impl File<'_> {
 
 async fn axis(
     job: Job<'_>,
-    dataset: &Dataset,
+    dataset: &DataTree,
     group: &str,
     name: &str,
 ) -> Result<Option<JoinedAxis>> {

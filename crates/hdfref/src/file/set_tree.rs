@@ -13,7 +13,7 @@ use crate::recipe::Recipe;
 #[derive(Debug)]
 pub(crate) struct SetTree {
     pub(crate) name: String,
-    pub(crate) dataset: Arc<model::Dataset>,
+    pub(crate) dataset: Arc<model::DataTree>,
     pub(crate) recipe: Option<Recipe>,
     /// Lets a job check the set's sources. It is a pointer so that a program which opens no set
     /// links none of that.

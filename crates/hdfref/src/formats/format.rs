@@ -4,7 +4,7 @@ use hdfref_core::{BoxFuture, Supply};
 use hdfref_emit::{Abilities, Loaded, Origin, Plan, Version};
 use hdfref_io::sink::{Condition, Revision};
 use hdfref_io::{Job, Sources, location};
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 
 use crate::output::Output;
 use crate::{IndexOptions, Result, Summary};
@@ -82,15 +82,15 @@ impl Request<'_> {
 
 /// What an input holds.
 pub(crate) struct Contents {
-    pub(crate) dataset: Dataset,
+    pub(crate) dataset: DataTree,
     /// The version of Zarr, if it is a saved set.
     pub(crate) version: Option<Version>,
     /// How it was made, if it is a saved set that remembers.
     pub(crate) recipe: Option<serde_json::Value>,
 }
 
-impl From<Dataset> for Contents {
-    fn from(dataset: Dataset) -> Self {
+impl From<DataTree> for Contents {
+    fn from(dataset: DataTree) -> Self {
         Self { dataset, version: None, recipe: None }
     }
 }

@@ -8,11 +8,11 @@ use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_codec::{Codec, Decoder, Encoder, Filter};
 use hdfref_combine::{Input, Traces, Trail};
 use hdfref_core::Result;
-use hdfref_model::{Dataset, Lineage, PieceId, Source};
+use hdfref_model::{DataTree, Lineage, PieceId, Source};
 use serde::{Deserialize, Serialize};
 
-use super::homes::{Homes, digest};
-use super::rehome::rehome;
+use super::placements::{Placements, digest};
+use super::reattach::reattach;
 use crate::snapshot::StoredSketch;
 use crate::snapshot::sketch::{Filling, Sketch};
 
@@ -24,7 +24,7 @@ const MOST_BYTES: (usize, usize) = (8 << 20, 200);
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
     pub(crate) entries: Vec<Entry>,
-    homes: Homes,
+    placements: Placements,
     traces: Arc<Traces>,
 }
 
@@ -88,8 +88,8 @@ impl Entry {
         let outside = groups.split_off(groups.len().min(*own));
         let (inputs, skipped) = (vec![Arc::clone(&sketch.source)], sketch.skipped.clone());
         let outside =
-            (!outside.is_empty()).then(|| Dataset { groups: outside, ..Dataset::default() });
-        let input = Input::new(self.location().into(), Dataset { groups, inputs, skipped });
+            (!outside.is_empty()).then(|| DataTree { groups: outside, ..DataTree::default() });
+        let input = Input::new(self.location().into(), DataTree { groups, inputs, skipped });
         Some(Input { outside: outside.map(Box::new), ..input })
     }
 
@@ -100,7 +100,7 @@ impl Entry {
 }
 
 /// All that changes when an input that is not sketched does.
-fn essence(dataset: &Dataset) -> impl Hash {
+fn essence(dataset: &DataTree) -> impl Hash {
     let sources = dataset.inputs.iter().chain(dataset.pieces().filter_map(|piece| piece.source()));
     let groups = dataset.groups.iter().map(|group| (&group.path, &group.attributes));
     let arrays =
@@ -137,8 +137,8 @@ impl Ledger {
     }
 
     /// Notes where the pieces went, and keeps in full those that the set cannot give back.
-    pub(crate) fn close(&mut self, combined: &Dataset) {
-        self.homes = Homes::of(combined);
+    pub(crate) fn close(&mut self, combined: &DataTree) {
+        self.placements = Placements::of(combined);
         let Trail { consulted, read, twins } = self.traces.take();
         let housed = combined.pieces().filter_map(|piece| Some(piece.chunks.lineage?.root));
         // With one input nothing is compared yet, so the first keeps all that may be later.
@@ -180,18 +180,18 @@ impl Ledger {
     /// Gives `dataset` the chunks that it lacks from `old`, the set of this ledger.
     ///
     /// Its input `i` is the entry `numbers[i]`, if that is some.
-    pub(crate) fn rehome(
+    pub(crate) fn reattach(
         &self,
-        dataset: &mut Dataset,
-        old: &Dataset,
+        dataset: &mut DataTree,
+        old: &DataTree,
         numbers: &[Option<u32>],
     ) -> Result<()> {
-        rehome(dataset, old, &self.homes, numbers)
+        reattach(dataset, old, &self.placements, numbers)
     }
 
     /// Postcard's bytes, deflated, in base64.
     pub(super) fn encode(&self) -> Option<String> {
-        let head = (RELEASE, &self.homes, self.entries.len());
+        let head = (RELEASE, &self.placements, self.entries.len());
         let (mut bytes, mut before) = (postcard::to_allocvec(&head).ok()?, None);
         for entry in &self.entries {
             let stored = match entry {
@@ -211,7 +211,8 @@ impl Ledger {
         let bytes = Decoder::default().decode_unsized(&deflate(), 0, &stored, limit).ok()?;
         let (_, rest) =
             postcard::take_from_bytes::<&str>(&bytes).ok().filter(|it| it.0 == RELEASE)?;
-        let ((homes, count), mut rest) = postcard::take_from_bytes::<(Homes, usize)>(rest).ok()?;
+        let ((placements, count), mut rest) =
+            postcard::take_from_bytes::<(Placements, usize)>(rest).ok()?;
         let mut entries = Vec::new();
         for _ in 0..count {
             let (stored, after) = postcard::take_from_bytes(rest).ok()?;
@@ -222,7 +223,7 @@ impl Ledger {
             });
             rest = after;
         }
-        Some(Self { entries, homes, traces: Arc::default() })
+        Some(Self { entries, placements, traces: Arc::default() })
     }
 }
 

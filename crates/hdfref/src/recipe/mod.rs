@@ -4,9 +4,9 @@
 //! fresh one. The ledger only makes that cheap. It gives the index of each unchanged file as a
 //! sketch, and says where in the old set the chunks lie that the sketch leaves out.
 
-mod homes;
 mod ledger;
-mod rehome;
+mod placements;
+mod reattach;
 mod stored;
 
 pub(crate) use self::ledger::{Entry, Ledger};

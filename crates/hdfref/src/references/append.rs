@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hdfref_combine::Input;
 use hdfref_emit::place_digest;
 use hdfref_io::{Job, Listed};
-use hdfref_model::{Dataset, Source};
+use hdfref_model::{DataTree, Source};
 
 use super::inputs::{Gathered, Share, expand};
 use super::joining::join;
@@ -119,7 +119,7 @@ impl ReferenceSet<'_> {
                 return renewal.run(job, candidates).await;
             }
             // Without a ledger that holds, the set itself stands in for its files.
-            let held = Some(Input::new(self.name.clone(), Dataset::clone(&self.dataset)));
+            let held = Some(Input::new(self.name.clone(), DataTree::clone(&self.dataset)));
             let options = (&renewal.index, &renewal.combine);
             let (combined, report) = join(job, held, new.inputs, new.failures, options).await?;
             Ok(Self {

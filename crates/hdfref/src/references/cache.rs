@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hdfref_io::{Job, io_error};
-use hdfref_model::{Dataset, Source};
+use hdfref_model::{DataTree, Source};
 use twox_hash::XxHash3_128;
 
 use crate::output::Output;
@@ -27,7 +27,7 @@ impl Cache {
     }
 
     /// The index of the file at `location`, as it is now. A damaged entry counts as none.
-    pub(super) async fn get(&self, job: Job<'_>, location: &str) -> Option<Dataset> {
+    pub(super) async fn get(&self, job: Job<'_>, location: &str) -> Option<DataTree> {
         let entry = fs::read(self.path(location)).ok()?;
         let (checksum, snapshot) = entry.split_first_chunk()?;
         (XxHash3_128::oneshot(snapshot).to_le_bytes() == *checksum).then_some(())?;
@@ -37,7 +37,12 @@ impl Cache {
     }
 
     /// Keeps the index of `source`, if a change to what it is made from could be noticed.
-    pub(super) async fn put(&self, job: Job<'_>, source: &Source, dataset: &Dataset) -> Result<()> {
+    pub(super) async fn put(
+        &self,
+        job: Job<'_>,
+        source: &Source,
+        dataset: &DataTree,
+    ) -> Result<()> {
         let stands_alone = dataset.sources().all(|it| it.location == source.location);
         if !stands_alone || !source.is_stamped() || !dataset.skipped.is_empty() {
             return Ok(());

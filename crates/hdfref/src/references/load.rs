@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hdfref_combine::Missing;
 use hdfref_core::BoxFuture;
 use hdfref_io::{Fingerprint, Holding, Job, Opened, Referee, Scope};
-use hdfref_model::{Dataset, Source};
+use hdfref_model::{DataTree, Source};
 
 use super::cache::Cache;
 use super::select::Selection;
@@ -157,7 +157,7 @@ impl Environment<'_> {
         }
     }
 
-    async fn index_again(&self, job: Job<'_>, location: &str, scope: &Scope) -> Result<Dataset> {
+    async fn index_again(&self, job: Job<'_>, location: &str, scope: &Scope) -> Result<DataTree> {
         let Scope { group, keep, drop } = scope.clone();
         let options =
             IndexOptions { group, keep, drop, missing: Missing::Fill, ..IndexOptions::default() };

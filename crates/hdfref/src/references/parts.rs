@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hdfref_core::Result;
 use hdfref_model::{
-    self as model, Array, Attribute, Attributes, Chunk, DataType, Dataset, Encoding, Group,
+    self as model, Array, Attribute, Attributes, ChunkRef, DataTree, DataType, Encoding, Group,
     Manifest, PageBuilder, Piece, Place, Source, grid,
 };
 
@@ -88,7 +88,7 @@ impl Client<'_> {
             dimensions: assembly.dimensions.into_iter().map(dimension).collect(),
             arrays: assembly.variables.into_iter().map(Variable::array).collect::<Result<_>>()?,
         };
-        let dataset = Dataset { groups: vec![root], ..Dataset::default() };
+        let dataset = DataTree { groups: vec![root], ..DataTree::default() };
         let remove = |part: &Source| drop(std::fs::remove_file(&part.location));
         ReferenceSet::new(&self.environment, String::new(), dataset)
             .pack(path, &PackOptions::new().spending(remove))
@@ -148,7 +148,7 @@ impl Part {
             Place::File(Arc::new(Source { location: self.path, size, ..Source::default() }));
         let (mut chunks, mut offset) = (PageBuilder::default(), 0);
         for (index, length) in (0..).zip(self.lengths) {
-            chunks.push(Chunk { index, place: &place, offset, length, mask: 0 });
+            chunks.push(ChunkRef { index, place: &place, offset, length, mask: 0 });
             offset += length;
         }
         Ok(Piece::new(self.shape, Arc::clone(encoding), chunks.finish()?.into()).at(self.origin))

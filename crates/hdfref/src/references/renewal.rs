@@ -7,7 +7,7 @@ use std::task::Poll;
 use hdfref_combine::Input;
 use hdfref_core::{Error, ErrorKind, Result, Spelling};
 use hdfref_io::{Job, Likeness, Listed, Monitor, Opened, Stage, Store};
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 
 use super::inputs::{Gathered, Share, gather};
 use super::joining::{Failure, join};
@@ -181,7 +181,7 @@ impl<'s, 'a> Renewal<'s, 'a> {
         &self,
         job: Job<'_>,
         candidates: &[Candidate],
-        old: &Dataset,
+        old: &DataTree,
     ) -> Result<ReferenceSet<'a>> {
         let (mut inputs, mut numbers, mut failures) =
             (Vec::new(), Vec::new(), Vec::<Failure>::new());
@@ -204,7 +204,7 @@ impl<'s, 'a> Renewal<'s, 'a> {
         let (mut combined, report) =
             join(job, None, inputs, failures, (&self.index, &self.combine)).await?;
         let memory = Memory::of(self.recipe.clone(), ledger, &combined);
-        self.ledger.rehome(&mut combined.dataset, old, &numbers)?;
+        self.ledger.reattach(&mut combined.dataset, old, &numbers)?;
         Ok(ReferenceSet {
             memory: Some(memory.into()),
             version: self.old.version,
@@ -214,7 +214,7 @@ impl<'s, 'a> Renewal<'s, 'a> {
     }
 
     /// The old dataset, with its files where they were indexed and not where they are published.
-    async fn old_dataset(&self, job: Job<'_>) -> Result<Arc<Dataset>> {
+    async fn old_dataset(&self, job: Job<'_>) -> Result<Arc<DataTree>> {
         let recording = self.write.resolved(None)?;
         let back = |it: &Arc<hdfref_model::Source>| {
             Some((it.location.clone(), recording.original_location(it)?))

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use glob::{MatchOptions, Pattern};
 use hdfref_combine::Input;
 use hdfref_core::{Setting, message};
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 use hdfref_read::Choice;
 
 use crate::{Error, IndexOptions, Result};
@@ -109,7 +109,7 @@ impl Selection {
         (!self.keep.is_empty() || !self.drop.is_empty()).then_some(self)
     }
 
-    pub(super) fn apply(&self, dataset: &mut Dataset) {
+    pub(super) fn apply(&self, dataset: &mut DataTree) {
         self.choice().into_iter().for_each(|choice| hdfref_read::narrow(dataset, choice));
     }
 

@@ -7,7 +7,7 @@ use hdfref_combine::Combined;
 use hdfref_core::{Message, Result};
 use hdfref_emit::Version;
 use hdfref_io::Job;
-use hdfref_model::Dataset;
+use hdfref_model::DataTree;
 
 use super::basis::Basis;
 use super::fates::InputReport;
@@ -21,7 +21,7 @@ use crate::recipe::{Memory, Recipe};
 #[derive(Clone, Debug)]
 pub struct ReferenceSet<'a> {
     pub(super) environment: Arc<Environment<'a>>,
-    pub(super) dataset: Arc<Dataset>,
+    pub(super) dataset: Arc<DataTree>,
     /// The Zarr version of the saved set that it comes from.
     pub(super) version: Option<Version>,
     pub(super) name: String,
@@ -32,7 +32,7 @@ pub struct ReferenceSet<'a> {
 }
 
 impl<'a> ReferenceSet<'a> {
-    pub(super) fn new(environment: &Arc<Environment<'a>>, name: String, dataset: Dataset) -> Self {
+    pub(super) fn new(environment: &Arc<Environment<'a>>, name: String, dataset: DataTree) -> Self {
         let (environment, dataset) = (Arc::clone(environment), Arc::new(dataset));
         Self {
             environment,
@@ -95,12 +95,12 @@ impl<'a> ReferenceSet<'a> {
 
     /// Whether it holds nothing, and was made of nothing.
     pub(super) fn is_blank(&self) -> bool {
-        let Dataset { inputs, skipped, .. } = &*self.dataset;
+        let DataTree { inputs, skipped, .. } = &*self.dataset;
         self.dataset.arrays().next().is_none() && inputs.is_empty() && skipped.is_empty()
     }
 
     /// Its dataset, with the true outline of every page.
-    pub(super) async fn settled(&self, job: Job<'_>) -> Result<Cow<'_, Dataset>> {
+    pub(super) async fn settled(&self, job: Job<'_>) -> Result<Cow<'_, DataTree>> {
         let mut dataset = Cow::Borrowed(&*self.dataset);
         if !dataset.pieces().all(|piece| piece.chunks.is_settled()) {
             dataset.to_mut().settle(job).await?;

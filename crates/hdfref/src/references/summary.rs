@@ -39,7 +39,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(crate) fn of(plan: &Plan<'_>, dataset: &hdfref_model::Dataset, spelling: Spelling) -> Self {
+    pub(crate) fn of(
+        plan: &Plan<'_>,
+        dataset: &hdfref_model::DataTree,
+        spelling: Spelling,
+    ) -> Self {
         Self {
             inputs: dataset.inputs.len() as u64,
             arrays: plan.array_count() as u64,
@@ -88,7 +92,7 @@ impl Summary {
 
     pub(super) fn of_packed(
         packed: &hdfref_pack::Packed,
-        dataset: &hdfref_model::Dataset,
+        dataset: &hdfref_model::DataTree,
         spelling: Spelling,
     ) -> Self {
         Self {

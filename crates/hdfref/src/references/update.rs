@@ -98,6 +98,22 @@ pub struct Update {
 
 /// Makes the saved set at `path` equal to what combining its inputs would give now.
 ///
+/// ```
+/// # use std::fs::copy;
+/// # let folder = tempfile::tempdir()?;
+/// # let (archive, saved) = (folder.path(), folder.path().join("all.json"));
+/// # std::env::set_current_dir("../../testdata/samples/days")?;
+/// use hdfref::{CombineOptions, UpdateOptions, WriteOptions};
+///
+/// copy("day_1.nc", archive.join("1.nc"))?;
+/// let set = hdfref::combine([archive.join("*.nc")], &CombineOptions::new().concat("time"))?;
+/// set.save(&saved, &WriteOptions::new())?;
+///
+/// copy("day_2.nc", archive.join("2.nc"))?;
+/// assert_eq!(hdfref::update(&saved, &UpdateOptions::new())?.added.len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
 /// # Errors
 /// As [`Client::update`].
 pub fn update(path: impl AsRef<Path>, options: &UpdateOptions) -> Result<Update> {

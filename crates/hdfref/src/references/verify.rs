@@ -8,7 +8,7 @@ use hdfref_codec::Decoder;
 use hdfref_core::{Limits, Locate, Slice, fetch, try_join_all};
 use hdfref_io::{Job, Stage};
 use hdfref_model::{
-    Chunk, DataType, Dataset, Elements, Encoding, Page, PageRef, Place, Source, Values, grid,
+    ChunkRef, DataTree, DataType, Elements, Encoding, Page, PageRef, Place, Source, Values, grid,
     vlen_utf8,
 };
 
@@ -59,7 +59,7 @@ struct Part<'a> {
     step: u64,
 }
 
-async fn verify<'a>(job: Job<'_>, dataset: &'a Dataset, deep: bool) -> Result<Verified> {
+async fn verify<'a>(job: Job<'_>, dataset: &'a DataTree, deep: bool) -> Result<Verified> {
     let left_out =
         dataset.skipped.iter().map(|it| Error::unsupported(&it.reason).in_object(&it.path));
     Error::check_all(left_out.collect())?;
@@ -97,7 +97,7 @@ fn all<T>(outcomes: Vec<Result<T>>) -> Result<Vec<T>> {
     outcomes.into_iter().collect()
 }
 
-fn parts_of(dataset: &Dataset, deep: bool) -> Vec<Part<'_>> {
+fn parts_of(dataset: &DataTree, deep: bool) -> Vec<Part<'_>> {
     let mut parts = Vec::new();
     for (group, array) in dataset.arrays() {
         let path: Arc<str> = group.path_of(&array.name).into();
@@ -125,7 +125,7 @@ impl Part<'_> {
         let page = self.page.load(job).await?;
         check_bounds(&page, sizes)?;
         let runs = self.sample(&page);
-        let check = async |run: &Vec<Chunk<'_>>| {
+        let check = async |run: &Vec<ChunkRef<'_>>| {
             job.check_cancelled()
                 .map(|()| check_run(job, self.encoding, run))?
                 .await
@@ -135,11 +135,11 @@ impl Part<'_> {
     }
 
     /// The chunks to decode, as runs of neighbours in one place.
-    fn sample<'p>(&self, page: &'p Page) -> Vec<Vec<Chunk<'p>>> {
+    fn sample<'p>(&self, page: &'p Page) -> Vec<Vec<ChunkRef<'p>>> {
         let is_taken = |number: u64| number.is_multiple_of(self.step) || number + 1 == self.stored;
-        let (mut runs, mut bytes) = (Vec::<Vec<Chunk<'_>>>::new(), 0u64);
+        let (mut runs, mut bytes) = (Vec::<Vec<ChunkRef<'_>>>::new(), 0u64);
         for (_, chunk) in (self.before..).zip(page.iter()).filter(|(number, _)| is_taken(*number)) {
-            let has_room = |run: &&mut Vec<Chunk<'_>>| {
+            let has_room = |run: &&mut Vec<ChunkRef<'_>>| {
                 bytes < RUN_BYTES && run.len() < RUN_CHUNKS && run[0].place.is(chunk.place)
             };
             match runs.last_mut().filter(has_room) {
@@ -172,7 +172,7 @@ fn check_bounds(page: &Page, sizes: &HashMap<String, u64>) -> Result<()> {
     Ok(())
 }
 
-async fn check_run(job: Job<'_>, encoding: &Encoding, chunks: &[Chunk<'_>]) -> Result<()> {
+async fn check_run(job: Job<'_>, encoding: &Encoding, chunks: &[ChunkRef<'_>]) -> Result<()> {
     match chunks.first().map(|chunk| chunk.place) {
         Some(Place::File(source)) => {
             let file = source.open(job).await?;
@@ -182,7 +182,7 @@ async fn check_run(job: Job<'_>, encoding: &Encoding, chunks: &[Chunk<'_>]) -> R
             decode(job.limits, encoding, chunks, &stored).in_file(&source.location)
         }
         Some(Place::Memory(bytes)) => {
-            let range = |chunk: &Chunk<'_>| {
+            let range = |chunk: &ChunkRef<'_>| {
                 Slice(bytes).range(chunk.offset..chunk.offset.saturating_add(chunk.length))
             };
             decode(
@@ -199,12 +199,12 @@ async fn check_run(job: Job<'_>, encoding: &Encoding, chunks: &[Chunk<'_>]) -> R
 fn decode(
     limits: &Limits,
     encoding: &Encoding,
-    chunks: &[Chunk<'_>],
+    chunks: &[ChunkRef<'_>],
     stored: &[hdfref_core::Bytes<'_>],
 ) -> Result<()> {
     let size = grid::byte_count(&encoding.chunk_shape, encoding.element_size())?;
     let (mut decoder, mut decoded) = (Decoder::default(), Vec::new());
-    let mut check = |chunk: &Chunk<'_>, stored: &[u8]| {
+    let mut check = |chunk: &ChunkRef<'_>, stored: &[u8]| {
         if encoding.elements == Elements::VlenUtf8 {
             let limit = usize::try_from(limits.max_chunk_size).unwrap_or(usize::MAX);
             return vlen_utf8::decode(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Error, ErrorKind, Result};
 use hdfref_emit::Version;
-use hdfref_model::{Dataset, Group, with_type_as_axes};
+use hdfref_model::{DataTree, Group, with_type_as_axes};
 
 use super::set::ReferenceSet;
 use crate::client::Client;
@@ -67,7 +67,7 @@ impl<'a> ReferenceSet<'a> {
         if let Some(parent) = groups.last_mut() {
             parent.arrays.push(array.into_owned());
         }
-        let dataset = Dataset { groups, ..Dataset::default() };
+        let dataset = DataTree { groups, ..DataTree::default() };
         Ok(Self::new(&self.environment, self.name.clone(), dataset))
     }
 

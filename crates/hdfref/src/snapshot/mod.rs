@@ -11,7 +11,7 @@ mod v2;
 mod values;
 
 use hdfref_io::Job;
-use hdfref_model::{Dataset, Sharing};
+use hdfref_model::{DataTree, Sharing};
 
 pub(crate) use self::stored_sketch::StoredSketch;
 use crate::fingerprint;
@@ -20,19 +20,19 @@ use crate::{Error, ErrorKind, Result};
 const SIGNATURE: &[u8] = b"\x89hdfref\n";
 
 /// The bytes that [`decode`] turns back into `dataset`. They hold all its pages.
-pub(crate) async fn encode(job: Job<'_>, dataset: &Dataset) -> Result<Vec<u8>> {
+pub(crate) async fn encode(job: Job<'_>, dataset: &DataTree) -> Result<Vec<u8>> {
     let snapshot = v2::Snapshot::of(job, dataset).await?;
     postcard::to_extend(&snapshot, [SIGNATURE, &[2]].concat()).map_err(malformed)
 }
 
 /// The dataset that a snapshot of any version was taken of.
-pub(crate) async fn decode(job: Job<'_>, bytes: &[u8]) -> Result<Dataset> {
+pub(crate) async fn decode(job: Job<'_>, bytes: &[u8]) -> Result<DataTree> {
     let dataset = restore(job, bytes)?;
     fingerprint::anchor_the_rest(job, &dataset).await.map(|()| dataset)
 }
 
 /// The same with no fingerprints but those that it was taken with.
-pub(crate) fn restore(job: Job<'_>, bytes: &[u8]) -> Result<Dataset> {
+pub(crate) fn restore(job: Job<'_>, bytes: &[u8]) -> Result<DataTree> {
     let mut dataset = match bytes.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first) {
         Some((1, body)) => {
             postcard::from_bytes::<v1::Snapshot>(body).map_err(malformed)?.restore(job)?

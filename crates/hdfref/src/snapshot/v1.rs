@@ -80,7 +80,7 @@ enum Place {
 }
 
 impl Snapshot {
-    pub(super) fn restore(self, job: Job<'_>) -> Result<model::Dataset> {
+    pub(super) fn restore(self, job: Job<'_>) -> Result<model::DataTree> {
         let mut sources = Sources::default();
         let inputs = self.inputs.into_iter().map(|it| sources.shared(it)).collect();
         let mut piece = |piece: Piece| {
@@ -95,7 +95,7 @@ impl Snapshot {
         };
         let groups =
             self.groups.into_iter().map(|it| it.restore(&mut piece)).collect::<Result<_>>()?;
-        Ok(model::Dataset {
+        Ok(model::DataTree {
             groups,
             inputs,
             skipped: self.skipped.into_iter().map(Into::into).collect(),
@@ -171,7 +171,7 @@ impl Chunks {
             let run = places.partition_point(|(first, _)| *first <= entry).checked_sub(1);
             let place = &places[run.ok_or_else(|| malformed("a chunk lies nowhere"))?].1;
             let index = self.indexes.get(entry).copied().unwrap_or(entry as u64);
-            page.push(model::Chunk {
+            page.push(model::ChunkRef {
                 index,
                 place,
                 offset,

@@ -115,7 +115,7 @@ fn listed<T>(list: &[Arc<T>], number: usize) -> Result<Arc<T>> {
 }
 
 impl Snapshot {
-    pub(super) async fn of(job: Job<'_>, dataset: &model::Dataset) -> Result<Self> {
+    pub(super) async fn of(job: Job<'_>, dataset: &model::DataTree) -> Result<Self> {
         let (mut sources, mut encodings, mut pieces) = (Listed::new(), Listed::new(), Vec::new());
         for piece in Vec::from_iter(dataset.pieces()) {
             let mut chunks = Vec::new();
@@ -145,7 +145,7 @@ impl Snapshot {
         })
     }
 
-    pub(super) fn restore(self, job: Job<'_>) -> Result<model::Dataset> {
+    pub(super) fn restore(self, job: Job<'_>) -> Result<model::DataTree> {
         let sources = Vec::from_iter(self.sources.into_iter().map(Source::restore).map(Arc::new));
         let encodings = self.encodings.into_iter().map(|it| it.restore(&sources).map(Arc::new));
         let encodings = encodings.collect::<Result<Vec<_>>>()?;
@@ -161,7 +161,7 @@ impl Snapshot {
                 values: piece.values.map(Values::restore).transpose()?.map(Arc::new),
             })
         };
-        Ok(model::Dataset {
+        Ok(model::DataTree {
             groups: self
                 .groups
                 .into_iter()
@@ -223,7 +223,7 @@ impl Run {
         sources: &mut Listed<model::Source>,
     ) {
         let (mut last, mut next) = (None::<&model::Place>, (0, 0));
-        for model::Chunk { index, place, offset, length, mask } in page.iter() {
+        for model::ChunkRef { index, place, offset, length, mask } in page.iter() {
             if !last.replace(place).is_some_and(|last| last.is(place)) {
                 let place = match place {
                     model::Place::File(source) => Place::File(sources.number(source)),
@@ -254,7 +254,7 @@ impl Run {
             let (index, offset) =
                 (next.0.wrapping_add_signed(index_gap), next.1.wrapping_add_signed(offset_gap));
             next = (index.wrapping_add(1), offset.wrapping_add(length));
-            chunks.push(model::Chunk { index, place, offset, length, mask })
+            chunks.push(model::ChunkRef { index, place, offset, length, mask })
         })
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use hdfref_model::{Array, Dataset, Elements, Piece, PieceId};
+use hdfref_model::{Array, DataTree, Elements, Piece, PieceId};
 use serde::{Deserialize, Serialize};
 
 /// What a piece that only holds fill values counts as coming from.
@@ -16,11 +16,11 @@ const HOLE: PieceId = PieceId { input: u32::MAX, piece: 0 };
 pub(super) type Identity = (PieceId, u64);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Homes(pub(super) Vec<ArrayHomes>);
+pub(super) struct Placements(pub(super) Vec<ArrayPlacements>);
 
 /// In columns of differences, which compress to almost nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct ArrayHomes {
+pub(super) struct ArrayPlacements {
     pub(super) path: String,
     pub(super) shape: Vec<u64>,
     inputs: Vec<i32>,
@@ -30,39 +30,39 @@ pub(super) struct ArrayHomes {
     origins: Vec<i64>,
 }
 
-impl Homes {
-    pub(super) fn of(dataset: &Dataset) -> Self {
+impl Placements {
+    pub(super) fn of(dataset: &DataTree) -> Self {
         Self(
             dataset
                 .arrays()
-                .map(|(group, array)| ArrayHomes::of(group.path_of(&array.name), array))
+                .map(|(group, array)| ArrayPlacements::of(group.path_of(&array.name), array))
                 .collect(),
         )
     }
 }
 
-impl ArrayHomes {
+impl ArrayPlacements {
     fn of(path: String, array: &Array) -> Self {
-        let mut homes = Self { path, shape: array.shape.clone(), ..Self::default() };
+        let mut placements = Self { path, shape: array.shape.clone(), ..Self::default() };
         let (mut last, mut corner) = (PieceId { input: 0, piece: 0 }, &vec![0; array.shape.len()]);
         for (piece, identity) in array.pieces.iter().zip(identities(array)) {
             let Some((root, form)) = identity else { continue };
-            homes.inputs.push(root.input.wrapping_sub(last.input).cast_signed());
-            homes.pieces.push(root.piece.wrapping_sub(last.piece).cast_signed());
-            homes.origins.extend(
+            placements.inputs.push(root.input.wrapping_sub(last.input).cast_signed());
+            placements.pieces.push(root.piece.wrapping_sub(last.piece).cast_signed());
+            placements.origins.extend(
                 piece
                     .origin
                     .iter()
                     .zip(corner)
                     .map(|(at, last)| at.wrapping_sub(*last).cast_signed()),
             );
-            match homes.forms.last_mut() {
+            match placements.forms.last_mut() {
                 Some((last, count)) if *last == form.to_le_bytes() => *count += 1,
-                _ => homes.forms.push((form.to_le_bytes(), 1)),
+                _ => placements.forms.push((form.to_le_bytes(), 1)),
             }
             (last, corner) = (root, &piece.origin);
         }
-        homes
+        placements
     }
 
     /// The origin of each piece.

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use hdfref_model::{Array, Dataset, Piece};
+use hdfref_model::{Array, DataTree, Piece};
 
-use super::homes::{ArrayHomes, Homes, identities, renumbered};
+use super::placements::{ArrayPlacements, Placements, identities, renumbered};
 use crate::Result;
 use crate::snapshot::sketch::StandIn;
 
@@ -17,28 +17,28 @@ struct Block {
 
 /// Swaps the stand-ins of `dataset` for parts of `old`, and notes that the rest are wanted.
 ///
-/// Input `i` had the number `numbers[i]` when `homes` were noted.
-pub(super) fn rehome(
-    dataset: &mut Dataset,
-    old: &Dataset,
-    homes: &Homes,
+/// Input `i` had the number `numbers[i]` when `placements` were noted.
+pub(super) fn reattach(
+    dataset: &mut DataTree,
+    old: &DataTree,
+    placements: &Placements,
     numbers: &[Option<u32>],
 ) -> Result<()> {
     let old: HashMap<String, &Array> =
         old.arrays().map(|(group, array)| (group.path_of(&array.name), array)).collect();
-    let homes: HashMap<&str, &ArrayHomes> =
-        homes.0.iter().map(|it| (it.path.as_str(), it)).collect();
+    let placements: HashMap<&str, &ArrayPlacements> =
+        placements.0.iter().map(|it| (it.path.as_str(), it)).collect();
     for group in &mut dataset.groups {
         let paths = Vec::from_iter(group.arrays.iter().map(|array| group.path_of(&array.name)));
         for (array, path) in group.arrays.iter_mut().zip(paths) {
-            match (homes.get(path.as_str()), old.get(&path)) {
+            match (placements.get(path.as_str()), old.get(&path)) {
                 _ if stand_ins(array).next().is_none() => continue,
                 // The format could not hold it, so its chunks will not be asked for this time either.
                 (Some(_), None) => continue,
-                (Some(homes), Some(old))
-                    if (&old.dtype, &old.shape) == (&array.dtype, &homes.shape) =>
+                (Some(placements), Some(old))
+                    if (&old.dtype, &old.shape) == (&array.dtype, &placements.shape) =>
                 {
-                    rehome_array(array, old, homes, numbers)?;
+                    reattach_array(array, old, placements, numbers)?;
                 }
                 _ => {}
             }
@@ -52,13 +52,13 @@ fn stand_ins(array: &Array) -> impl Iterator<Item = &StandIn> {
     array.pieces.iter().filter_map(|piece| StandIn::of(&piece.chunks))
 }
 
-fn rehome_array(
+fn reattach_array(
     array: &mut Array,
     old: &Array,
-    homes: &ArrayHomes,
+    placements: &ArrayPlacements,
     numbers: &[Option<u32>],
 ) -> Result<()> {
-    let origins = homes.origins();
+    let origins = placements.origins();
     let found = Vec::from_iter(
         identities(array).map(|identity| origins.get(&renumbered(identity?, numbers)?)),
     );
