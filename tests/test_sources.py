@@ -128,6 +128,20 @@ def test_signatures_are_neither_lost_nor_passed_on_unasked(hdfref, tmp_path):
     assert "secret" not in out.read_text()
 
 
+def test_attributes_with_equal_bytes_may_differ(hdfref, tmp_path):
+    """Text lies in a heap, and a named type elsewhere. Only their addresses are equal."""
+    for number, (units, dtype) in enumerate([("mm", "i1"), ("cm", "u1")]):
+        with h5py.File(tmp_path / f"{number}.h5", "w") as file:
+            file["type"], file["a"], file["b"] = np.dtype(dtype), [1], [1]
+            file["a"].attrs["units"] = units
+            file["b"].attrs.create("gain", np.uint8(200).view(dtype), dtype=file["type"])
+    run = ["combine", tmp_path / "*.h5", "--concat", "n", "--label", "n=list:0,1", "--jobs", 1]
+    said = hdfref.fails(*run, "-o", out := tmp_path / "all.json")
+    assert "mm" in said and "cm" in said
+    hdfref(*run, "--drop", "a", "-o", out)
+    assert json.loads(json.loads(out.read_text())["refs"]["b/.zattrs"])["gain_by_n"] == [-56, 200]
+
+
 def test_gdal_opens_a_json_set(hdfref, tmp_path):
     days = [write_day(tmp_path / f"{day}.nc", day) for day in (1, 2)]
     hdfref("combine", *days, "-o", refs := tmp_path / "all.json")

@@ -3,7 +3,7 @@
 use hdfref_core::{Result, Supply};
 use hdfref_io::Job;
 use hdfref_model::{DataTree, Span, read_region};
-use hdfref_read::{DataTree, IndexOptions, LinkKind, OpenFile, OpenOptions, dimension_names};
+use hdfref_read::{Dataset, IndexOptions, LinkKind, OpenFile, OpenOptions, dimension_names};
 
 use crate::digest::Digest;
 use crate::store::{Files, job, with_file};
@@ -51,7 +51,9 @@ pub(crate) fn index_bytes(bytes: &[u8]) {
 }
 
 pub(crate) async fn model(job: Job<'_>, location: &str) -> Result<DataTree> {
-    hdfref_read::index(job, location, &IndexOptions { keep_below: 64, ..Default::default() }).await
+    let memo = Some(&hdfref_read::AttributeMemo::default());
+    hdfref_read::index(job, location, &IndexOptions { keep_below: 64, memo, ..Default::default() })
+        .await
 }
 
 pub(crate) async fn digest(job: Job<'_>) -> Option<u64> {
@@ -79,7 +81,7 @@ pub(crate) async fn digest(job: Job<'_>) -> Option<u64> {
     digest.finish()
 }
 
-async fn chunks(job: Job<'_>, dataset: &DataTree, digest: &mut Digest) -> Result<()> {
+async fn chunks(job: Job<'_>, dataset: &Dataset, digest: &mut Digest) -> Result<()> {
     let batch = dataset.chunks(job).await?.next(job).await?.unwrap_or_default();
     batch.iter().for_each(|chunk| digest.add((chunk.origin, chunk.offset, chunk.length)));
     if let Some(chunk) = batch.get(batch.len() / 2) {
@@ -88,7 +90,7 @@ async fn chunks(job: Job<'_>, dataset: &DataTree, digest: &mut Digest) -> Result
     Ok(())
 }
 
-async fn values(job: Job<'_>, dataset: &DataTree, digest: &mut Digest) {
+async fn values(job: Job<'_>, dataset: &Dataset, digest: &mut Digest) {
     let Some(dtype) = digest.outcome(dataset.dtype()) else { return };
     for selection in selections(dataset.shape().unwrap_or(&[0]), dtype.size()) {
         if let Some(array) = digest.outcome(dataset.array(job, Some(&selection)).await) {

@@ -218,7 +218,6 @@ export interface Types {
 export interface DataFile {
   /** What errors call it. A URL has lost its signature. */
   readonly name: string;
-  /** Its length in bytes. */
   /** In bytes. Of a member of an archive, it is the archive's. */
   readonly size: number;
   /** The root and every link, each group before its members. Only hard links are followed. */

@@ -38,13 +38,9 @@ impl Plan<'_> {
 
     fn find_referenced_files(&self) -> Vec<Arc<Source>> {
         let (mut pointers, mut locations) = (HashSet::new(), HashSet::new());
-        let pieces = self
-            .arrays
-            .iter()
-            .filter(|planned| !planned.chunking.is_copied)
-            .flat_map(|planned| &planned.array.pieces);
-        pieces
-            .flat_map(|piece| piece.chunks.sources())
+        let referenced = self.arrays.iter().filter(|planned| !planned.chunking.is_copied);
+        referenced
+            .flat_map(|planned| planned.files.iter().copied())
             .filter(|source| {
                 pointers.insert(Arc::as_ptr(source)) && locations.insert(&source.location)
             })

@@ -1,6 +1,7 @@
 //! A dataset as Zarr will have it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use hdfref_lower::Chunking;
@@ -28,6 +29,8 @@ pub(crate) struct Planned<'a> {
     pub(crate) array: Cow<'a, Array>,
     pub(crate) chunking: Chunking,
     pub(crate) copies: Copies,
+    /// The files that its chunks lie in, perhaps more than once each.
+    pub(crate) files: Vec<&'a Arc<Source>>,
 }
 
 impl Planned<'_> {
@@ -50,11 +53,18 @@ pub struct Plan<'a> {
     pub(crate) arrays: Vec<Planned<'a>>,
     pub(crate) skipped: Vec<Skipped>,
     pub(crate) abilities: Abilities,
-    /// The files of `arrays`. Finding them visits every piece.
+    /// The files that references point into, once they have been asked for.
     pub(crate) referenced: OnceLock<Vec<Arc<Source>>>,
 }
 
 impl<'a> Plan<'a> {
+    /// The dataset's inputs and the files of all planned chunks. Each version of a file comes once.
+    pub fn sources(&self) -> Vec<&'a Arc<Source>> {
+        let files = self.arrays.iter().flat_map(|planned| planned.files.iter().copied());
+        let mut met = HashSet::new();
+        self.dataset.inputs.iter().chain(files).filter(|it| met.insert(Arc::as_ptr(it))).collect()
+    }
+
     /// What it is a plan for.
     pub fn dataset(&self) -> &'a DataTree {
         self.dataset

@@ -1,11 +1,12 @@
 //! Decides how a whole dataset is written, and refuses before anything is copied.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
-use hdfref_core::{Error, Result, Setting, message};
+use hdfref_core::{Error, ErrorKind, Result, Setting, message};
 use hdfref_io::{Job, archive};
 use hdfref_lower::{Chunking, Target, as_skipped, locate, unsupported, with_meant_sign};
-use hdfref_model::{Array, DataTree, Group, with_type_as_axes};
+use hdfref_model::{Array, DataTree, Group, Source, with_type_as_axes};
 
 use crate::copies::Copies;
 use crate::options::Options;
@@ -85,8 +86,9 @@ impl<'a> Plan<'a> {
     }
 
     fn check_locations(&self) -> Result<()> {
-        self.dataset.check_versions()?;
-        self.options.check_signatures(self.dataset.sources())?;
+        let sources = self.sources();
+        check_versions(&sources)?;
+        self.options.check_signatures(sources)?;
         if let Some(packed) =
             self.referenced_files().iter().find(|it| archive::is_packed(&it.location))
         {
@@ -127,14 +129,30 @@ impl<'a> Planned<'a> {
         version: Version,
         target: &Target,
     ) -> Result<Self> {
+        // Found here, where all threads are at work and the pieces are about to be read anyway.
+        let mut files = Vec::from_iter(array.pieces.iter().flat_map(|it| it.chunks.sources()));
+        files.dedup_by(|a, b| Arc::ptr_eq(a, b));
         let array = with_meant_sign(with_type_as_axes(array)?);
         let usual = Chunking::usual_fill(&array, &dtype::expressible(&array.dtype)?)?;
         let fill = fill::of_missing_chunks(&array, &usual, version)?;
         let is_lost = usual != fill && usual.as_scalar().is_some() && array.mask().is_none();
         let unwritten = is_lost.then_some(usual);
         let chunking = Chunking { unwritten, ..Chunking::choose(job, &array, fill, target).await? };
-        Ok(Self { group, chunking, array, copies: Copies::default() })
+        Ok(Self { group, chunking, array, copies: Copies::default(), files })
     }
+}
+
+/// Of two versions of one file, only one can still be there.
+fn check_versions(sources: &[&Arc<Source>]) -> Result<()> {
+    let mut versions = HashMap::new();
+    for source in sources {
+        if versions.entry(&source.location).or_insert(source).contradicts(source) {
+            let cause = "the file has changed since a set among the inputs was made of it";
+            let error = Error::new(ErrorKind::Changed, cause).in_file(&source.location);
+            return Err(error.with_remedy("update that set first"));
+        }
+    }
+    Ok(())
 }
 
 fn no_such_version(asked: Version, only: Version) -> Error {

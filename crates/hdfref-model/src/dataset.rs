@@ -1,9 +1,8 @@
 //! Groups, dimensions and arrays.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use hdfref_core::{Error, ErrorKind, Message, Result};
+use hdfref_core::{Error, Message, Result};
 use hdfref_io::Job;
 
 use crate::{Attributes, DataType, Piece, Source, Values, grid};
@@ -44,22 +43,6 @@ impl DataTree {
     /// Its inputs and every file that a chunk lies in, perhaps more than once each.
     pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
         self.inputs.iter().chain(self.pieces().flat_map(|piece| piece.chunks.sources()))
-    }
-
-    /// Fails if it takes in two versions of one file, of which only one can still be there.
-    ///
-    /// # Errors
-    /// Of the kind `Changed`.
-    pub fn check_versions(&self) -> Result<()> {
-        let (mut met, mut versions) = (HashSet::new(), HashMap::new());
-        for source in self.sources().filter(|source| met.insert(Arc::as_ptr(source))) {
-            if versions.entry(&source.location).or_insert(source).contradicts(source) {
-                let cause = "the file has changed since a set among the inputs was made of it";
-                let error = Error::new(ErrorKind::Changed, cause).in_file(&source.location);
-                return Err(error.with_remedy("update that set first"));
-            }
-        }
-        Ok(())
     }
 
     /// Makes the outlines of all its manifests exact, as writing needs them.

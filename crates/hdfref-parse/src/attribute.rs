@@ -24,6 +24,8 @@ pub struct Attribute<'m> {
     pub dataspace: Dataspace,
     /// Its elements, exactly.
     pub data: &'m [u8],
+    /// Whether its type or its shape lies elsewhere in the file.
+    pub has_shared_parts: bool,
 }
 
 /// The fields of the message, not yet parsed.
@@ -69,7 +71,8 @@ impl<'m> Attribute<'m> {
         };
         let mut of_type = part(MessageKind::DATATYPE, SHARED_DATATYPE, fields.datatype);
         let mut of_space = part(MessageKind::DATASPACE, SHARED_DATASPACE, fields.dataspace);
-        if of_type.shared || of_space.shared {
+        let has_shared_parts = of_type.shared || of_space.shared;
+        if has_shared_parts {
             of_type = shared::resolve(reader, of_type).await?;
             of_space = shared::resolve(reader, of_space).await?;
         }
@@ -78,7 +81,7 @@ impl<'m> Attribute<'m> {
         let datatype = of_type.parse(reader, |input| Datatype::parse(input, limits))?;
         let dataspace = of_space.parse(reader, |input| Dataspace::parse(input, limits))?;
         let data = message.locate(elements(fields.data, &datatype, &dataspace, limits))?;
-        Ok(Self { datatype, dataspace, data })
+        Ok(Self { datatype, dataspace, data, has_shared_parts })
     }
 }
 

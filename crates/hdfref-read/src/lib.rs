@@ -40,7 +40,7 @@ pub use dataset::Dataset;
 pub use file::OpenFile;
 pub use hdfref_parse::internal::{IndexKind, has_hdf5_signature, is_netcdf3, unknown_format};
 pub use holes::Holes;
-pub use index::{Choice, IndexOptions, index, narrow, rooted_at};
+pub use index::{AttributeMemo, Choice, IndexOptions, index, narrow, rooted_at};
 pub use named::OpenOptions;
 pub use nuance::Nuance;
 pub use object::{Entry, Kind, Link, LinkKind, Object, normal_path};

@@ -6,27 +6,15 @@ use hdfref_parse::internal::{
     self as parse, Address, Class, HeapId, Message, ObjectHeader, Padding, ReferenceKind, to_usize,
 };
 
+use super::marks::Marks;
+use super::memo::{AttributeMemo, Key};
 use crate::attribute::convert;
+use crate::conversion::Conversion;
 use crate::file::{Context, is_local};
 use crate::text;
 
 /// How the `NAME` of a scale starts that only stands for its dimension.
 const NO_VARIABLE: &[u8] = b"This is a netCDF dimension but not a netCDF variable";
-
-/// What the hidden attributes of an object say.
-#[derive(Debug, Default)]
-pub(super) struct Marks {
-    pub(super) is_scale: bool,
-    pub(super) without_variable: bool,
-    /// Whether the netCDF library wrote it.
-    pub(super) by_netcdf: bool,
-    /// A scale's `_Netcdf4Dimid`.
-    pub(super) id: Option<i128>,
-    /// The id of each axis's dimension, from `_Netcdf4Coordinates`.
-    pub(super) ids: Vec<i128>,
-    /// The scale that is attached to each axis.
-    pub(super) scales: Vec<Option<Address>>,
-}
 
 /// The attributes of one object.
 #[derive(Default)]
@@ -37,18 +25,66 @@ pub(super) struct Sorted {
     pub(super) unreadable: Vec<(String, Error)>,
 }
 
-pub(super) async fn read<'a>(context: &Context<'a>, header: &ObjectHeader<'a>) -> Result<Sorted> {
+pub(super) async fn read<'a>(
+    context: &Context<'a>,
+    header: &ObjectHeader<'a>,
+    memo: Option<&AttributeMemo>,
+) -> Result<Sorted> {
     let messages = header.attributes(&context.reader).await?;
-    let (mut shown, mut sorted) = (Vec::with_capacity(messages.len()), Sorted::default());
+    let (mut own, mut lists) = (Vec::with_capacity(messages.len()), Vec::new());
     for message in &messages {
-        let name = parse::Attribute::name(&context.reader, message)?;
-        match take(context, name, message, &mut sorted.marks).await {
+        match parse::Attribute::name(&context.reader, message)? {
+            b"REFERENCE_LIST" | b"_ARRAY_DIMENSIONS" => {}
+            b"DIMENSION_LIST" => lists.push(message),
+            name => own.push((name, message)),
+        }
+    }
+    let memo = memo.map(|it| (it, Key::of(context.reader.widths(), own.iter().map(|it| it.1))));
+    let mut sorted = match memo.as_ref().and_then(|(memo, key)| memo.recall(key)) {
+        Some((shown, marks)) => Sorted { shown, marks, unreadable: Vec::new() },
+        None => {
+            let (sorted, stands_alone) = Box::pin(decode(context, &own)).await?;
+            if let Some((memo, key)) = memo.filter(|_| stands_alone) {
+                memo.keep(key, &sorted.shown, &sorted.marks);
+            }
+            sorted
+        }
+    };
+    for list in lists {
+        match attached_scales(context, list).await {
+            Ok(scales) => sorted.marks.scales = scales,
+            Err(error) if is_local(&error) => {
+                sorted.unreadable.push(("DIMENSION_LIST".into(), error));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(sorted)
+}
+
+/// The attributes in the named `messages`, and whether those bytes alone decide them.
+async fn decode(
+    context: &Context<'_>,
+    messages: &[(&[u8], &Message<'_>)],
+) -> Result<(Sorted, bool)> {
+    let (mut shown, mut sorted) = (Vec::with_capacity(messages.len()), Sorted::default());
+    let mut stands_alone = true;
+    for (name, message) in messages {
+        match take(context, name, message, &mut sorted.marks, &mut stands_alone).await {
             Ok(attribute) => shown.extend(attribute),
             Err(error) if is_local(&error) => sorted.unreadable.push((text(name), error)),
             Err(error) => return Err(error),
         }
     }
-    Ok(Sorted { shown: shown.into_iter().collect(), ..sorted })
+    stands_alone &= sorted.unreadable.is_empty();
+    Ok((Sorted { shown: shown.into_iter().collect(), ..sorted }, stands_alone))
+}
+
+/// Whether decoding `stored` reads nothing else of its file, and says nothing about that file.
+fn is_self_contained(stored: &parse::Attribute<'_>) -> bool {
+    let is_plain =
+        |(dtype, conversion): (DataType, Conversion)| !dtype.uses_heap() && !conversion.rounds();
+    !stored.has_shared_parts && Conversion::plan(&stored.datatype).is_ok_and(is_plain)
 }
 
 /// The attribute in `message`, unless it is hidden and only adds to `marks`.
@@ -57,20 +93,14 @@ async fn take(
     name: &[u8],
     message: &Message<'_>,
     marks: &mut Marks,
+    stands_alone: &mut bool,
 ) -> Result<Option<Attribute>> {
-    match name {
-        b"REFERENCE_LIST" | b"_ARRAY_DIMENSIONS" => return Ok(None),
-        b"_NCProperties" | b"_nc3_strict" => {
-            marks.by_netcdf = true;
-            return Ok(None);
-        }
-        _ => {}
-    }
-    let mut stored = parse::Attribute::read(&context.reader, message).await?;
-    if name == b"DIMENSION_LIST" {
-        marks.scales = attached_scales(context, &stored).await?;
+    if let b"_NCProperties" | b"_nc3_strict" = name {
+        marks.by_netcdf = true;
         return Ok(None);
     }
+    let mut stored = parse::Attribute::read(&context.reader, message).await?;
+    *stands_alone = *stands_alone && is_self_contained(&stored);
     // netCDF shows spaces, and reads on past a zero byte unless there are several strings.
     if let Class::String(padding) = &mut stored.datatype.class {
         *padding =
@@ -97,8 +127,9 @@ async fn take(
 /// The last scale that `DIMENSION_LIST` gives each axis, which is the one that netCDF takes.
 async fn attached_scales(
     context: &Context<'_>,
-    list: &parse::Attribute<'_>,
+    message: &Message<'_>,
 ) -> Result<Vec<Option<Address>>> {
+    let list = parse::Attribute::read(&context.reader, message).await?;
     let Class::Sequence(item) = &list.datatype.class else {
         return Ok(Vec::new());
     };

@@ -3,7 +3,7 @@
 use hdfref_model::{Array, Attributes, DataType, Skipped};
 use hdfref_parse::internal::Address;
 
-use super::attributes::Marks;
+use super::marks::Marks;
 use crate::resolve::Node;
 
 /// The groups from the file's root down to the one that was asked for, and all below that one.

@@ -133,8 +133,10 @@ impl Inspector<'_> {
             ObjectKind::Dataset if errand.interest == Interest::None => Ok(Finding::Unwanted),
             ObjectKind::Dataset => self.dataset(context, &header, errand).await,
             ObjectKind::Group if errand.enters => {
-                let both =
-                    try_join(attributes::read(context, &header), header.links(&context.reader));
+                let both = try_join(
+                    attributes::read(context, &header, None),
+                    header.links(&context.reader),
+                );
                 let (attributes, links) = Box::pin(both).await?;
                 let node = Node { file: context.file.clone(), address };
                 Ok(Finding::Group { node, attributes, links })
@@ -155,7 +157,8 @@ impl Inspector<'_> {
     ) -> Result<Finding> {
         let nesting = Nesting::outermost(self.options.holes);
         let stored = Stored::read(context, header, &nesting).await?;
-        let Sorted { shown, mut marks, mut unreadable } = attributes::read(context, header).await?;
+        let Sorted { shown, mut marks, mut unreadable } =
+            attributes::read(context, header, self.options.memo).await?;
         marks.is_scale &= !stored.header.dataspace.shape.is_empty();
         if interest == Interest::Scale && !marks.is_scale {
             return Ok(Finding::Unwanted);

@@ -11,8 +11,10 @@ mod dimensions;
 mod eos5;
 mod found;
 mod inspect;
+mod marks;
 #[cfg(feature = "archives")]
 mod members;
+mod memo;
 mod options;
 mod survey;
 mod tail;
@@ -23,6 +25,7 @@ use hdfref_io::{Holding, Job};
 use hdfref_model::DataTree;
 
 pub use self::choice::{Choice, narrow, rooted_at};
+pub use self::memo::AttributeMemo;
 pub use self::options::IndexOptions;
 use crate::file::{Hdf5, OpenFile};
 use crate::object::normal_path;

@@ -5,6 +5,7 @@ use hdfref_io::{Job, Workers};
 use hdfref_model::{Array, Skipped};
 
 use super::choice::Choice;
+use super::memo::AttributeMemo;
 use crate::holes::Holes;
 use crate::named::OpenOptions;
 
@@ -29,6 +30,8 @@ pub struct IndexOptions<'a> {
     pub holes: Holes,
     /// Arrays of fewer bytes keep their values in memory, as scalars and coordinates always do.
     pub keep_below: u64,
+    /// What earlier variables and files have in common with this one's.
+    pub memo: Option<&'a AttributeMemo>,
 }
 
 impl IndexOptions<'_> {

@@ -48,6 +48,7 @@ async fn index(request: Request<'_>) -> Result<Contents> {
         group: request.options.group.as_deref(),
         keep_below: KEPT_BYTES,
         choice: request.choice,
+        memo: Some(request.memo),
         holes: if fills { read::Holes::Fill } else { read::Holes::Refuse },
     };
     read::index(request.job, request.location, &options).await.map(Into::into)

@@ -66,6 +66,7 @@ pub(crate) struct Request<'a> {
     pub(crate) options: &'a IndexOptions,
     /// The variables that its options take, unless they take all.
     pub(crate) choice: Option<&'a dyn hdfref_read::Choice>,
+    pub(crate) memo: &'a hdfref_read::AttributeMemo,
     pub(crate) allow_outside: bool,
     /// Whether only values will be read, so that a set need not know all its files.
     pub(crate) is_for_reading: bool,

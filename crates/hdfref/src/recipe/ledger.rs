@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_codec::{Codec, Decoder, Encoder, Filter};
 use hdfref_combine::{Input, Traces, Trail};
 use hdfref_core::Result;
+use hdfref_io::Workers;
 use hdfref_model::{DataTree, Lineage, PieceId, Source};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,8 @@ use crate::snapshot::sketch::{Filling, Sketch};
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// A ledger may decode to so many bytes, and so many more for each that is stored.
 const MOST_BYTES: (usize, usize) = (8 << 20, 200);
+/// Inputs that one thread sketches. It is fixed, so that no ledger depends on the number of threads.
+const BATCH: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
@@ -54,6 +57,19 @@ impl Entry {
                 Self::File(Sketch::of(own, groups, &dataset.skipped, before), dataset.groups.len())
             }
             _ => Self::Other(name.clone(), digest(essence(dataset))),
+        }
+    }
+
+    /// Tells each piece of `input`, which it describes, that it comes from the entry `number`.
+    fn mark(&self, input: &mut Input, number: u32) {
+        let Some(sketch) = self.sketch() else {
+            return input.dataset.pieces_mut().for_each(|piece| piece.chunks.lineage = None);
+        };
+        let outside = input.outside.iter_mut().flat_map(|it| it.pieces_mut());
+        let pieces = input.dataset.pieces_mut().chain(outside).zip(&sketch.fillings);
+        for (at, (piece, filling)) in (0..).zip(pieces) {
+            let root = PieceId { input: number, piece: at };
+            piece.chunks.lineage = Some(Lineage { root, twin: filling.twin, cuts: 0 });
         }
     }
 
@@ -116,24 +132,25 @@ fn essence(dataset: &DataTree) -> impl Hash {
 
 impl Ledger {
     /// Starts the ledger of `inputs`, and marks their pieces so that they can be found in the result.
-    pub(crate) fn open(inputs: &mut [Input]) -> Self {
-        let mut ledger = Self::default();
-        for (number, input) in (0..).zip(inputs) {
-            let entry = Entry::of(input, ledger.entries.last().and_then(Entry::sketch));
-            if let Some(sketch) = entry.sketch() {
-                let outside = input.outside.iter_mut().flat_map(|it| it.pieces_mut());
-                let pieces = input.dataset.pieces_mut().chain(outside).zip(&sketch.fillings);
-                for (at, (piece, filling)) in (0..).zip(pieces) {
-                    let root = PieceId { input: number, piece: at };
-                    piece.chunks.lineage = Some(Lineage { root, twin: filling.twin, cuts: 0 });
-                }
-            } else {
-                input.dataset.pieces_mut().for_each(|piece| piece.chunks.lineage = None);
+    pub(crate) fn open(workers: &Workers, inputs: &mut [Input]) -> Self {
+        let traces = Arc::<Traces>::default();
+        let mut inputs = Vec::from_iter((0..).zip(inputs));
+        let mut batches = inputs.chunks_mut(BATCH);
+        let enter = |batch: &mut [(u32, &mut Input)], first: Option<&Sketch>| {
+            let mut entries = Vec::<Entry>::with_capacity(batch.len());
+            for (number, input) in batch {
+                let entry = Entry::of(input, entries.last().map_or(first, Entry::sketch));
+                entry.mark(input, *number);
+                input.traces = Some(Arc::clone(&traces));
+                entries.push(entry);
             }
-            input.traces = Some(Arc::clone(&ledger.traces));
-            ledger.entries.push(entry);
-        }
-        ledger
+            entries
+        };
+        let mut entries = batches.next().map(|batch| enter(batch, None)).unwrap_or_default();
+        let usual = entries.last().and_then(Entry::sketch);
+        let later = workers.map(batches.collect(), |batch| enter(batch, usual));
+        entries.extend(later.into_iter().flatten());
+        Self { entries, traces, ..Self::default() }
     }
 
     /// Notes where the pieces went, and keeps in full those that the set cannot give back.

@@ -6,6 +6,7 @@ use hdfref_combine::Missing;
 use hdfref_core::BoxFuture;
 use hdfref_io::{Fingerprint, Holding, Job, Opened, Referee, Scope};
 use hdfref_model::{DataTree, Source};
+use hdfref_read::AttributeMemo;
 
 use super::cache::Cache;
 use super::select::Selection;
@@ -19,6 +20,7 @@ pub(super) struct Loader<'a> {
     scope: Arc<Scope>,
     pub(super) selection: Selection,
     pub(super) cache: Option<Cache>,
+    memo: AttributeMemo,
     allow_outside: bool,
     pub(super) is_for_reading: bool,
 }
@@ -31,6 +33,7 @@ impl<'a> Loader<'a> {
             scope: Arc::new(Scope { group, keep, drop }),
             selection: Selection::new(options),
             cache: None,
+            memo: AttributeMemo::default(),
             allow_outside: environment.allow_outside,
             is_for_reading: false,
         }
@@ -67,6 +70,7 @@ impl<'a> Loader<'a> {
             location,
             options,
             choice: self.selection.choice(),
+            memo: &self.memo,
             allow_outside,
             is_for_reading,
         }

@@ -200,7 +200,7 @@ impl<'a> Client<'a> {
         let name = inputs.first().map(|first| first.name.clone()).unwrap_or_default();
         let share = if failures.is_empty() { Share::All } else { Share::Some };
         shaping::prepare(&self.environment, job, &mut inputs, (index, options), share).await?;
-        let ledger = recipe.is_some().then(|| Ledger::open(&mut inputs));
+        let ledger = recipe.is_some().then(|| Ledger::open(job.workers, &mut inputs));
         let (combined, report) =
             join(self.environment.for_sets(job), None, inputs, failures, (index, options)).await?;
         let memory =

@@ -200,7 +200,7 @@ impl<'s, 'a> Renewal<'s, 'a> {
                 None => {}
             }
         }
-        let ledger = Ledger::open(&mut inputs);
+        let ledger = Ledger::open(job.workers, &mut inputs);
         let (mut combined, report) =
             join(job, None, inputs, failures, (&self.index, &self.combine)).await?;
         let memory = Memory::of(self.recipe.clone(), ledger, &combined);

@@ -45,11 +45,11 @@ impl ReferenceSet<'_> {
         options.check_for(writer)?;
         let (options, condition) =
             (self.writing_to(output, options, writer.abilities)?, &self.basis.condition(output));
-        output.check_apart_from(self.dataset.sources())?;
         let summary = self.environment.run_on_set(async |job| {
             (writer.check)(job, output).await?;
             let dataset = self.settled(job).await?;
             let plan = Plan::new(job, &dataset, &options, writer.abilities).await?;
+            output.check_apart_from(plan.sources())?;
             let sources = &self.environment.sources;
             (writer.write)(Saving { job, plan, output, condition, sources }).await
         })?;

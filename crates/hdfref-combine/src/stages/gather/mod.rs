@@ -19,6 +19,12 @@ pub(super) fn run(cx: &Context<'_>, inputs: Vec<Input>) -> Result<Table> {
     if inputs.is_empty() {
         return Err(Error::invalid("there are no inputs to combine"));
     }
+    let validate = |(id, input): (InputId, &Input)| {
+        let mut arrays = input.dataset.arrays();
+        arrays.try_for_each(|(_, array)| array.validate()).in_file(&cx.inputs[id].name)
+    };
+    let numbered = cx.inputs.ids().zip(&inputs).collect();
+    cx.job.workers.map(numbered, validate).into_iter().collect::<Result<()>>()?;
     let mut table = Table::default();
     let mut scopes = HashMap::from([("/".to_owned(), table.add_scope("/".into(), None))]);
     // The first input's variables are likely to be in all the others.
@@ -52,7 +58,6 @@ fn take(
     table.scopes[at].attributes.push((input, group.attributes));
     group.dimensions.into_iter().for_each(|dimension| table.scopes[at].define(dimension));
     for array in group.arrays {
-        array.validate()?;
         let variable = table.entry(at, &array.name);
         match variable.parts.last() {
             None => variable.parts.reserve_exact(expected),
