@@ -66,7 +66,7 @@ def virtual_groups(urls: list[str], out: Path) -> None:
     """It writes no tree as JSON, so each group is a set."""
     tree = virtualizarr.open_virtual_datatree(urls[0], _registry(urls[0]), HDFParser())
     with out.open("w") as file:
-        json.dump([leaf.to_dataset().vz.to_kerchunk(format="dict") for leaf in tree.leaves], file)
+        json.dump([it.to_dataset().vz.to_kerchunk(None, "dict") for it in tree.leaves], file)
 
 
 def virtual_icechunk(urls: list[str], out: Path) -> Any:

@@ -1,11 +1,14 @@
 """Small files that ask for much are refused at once, by name, under a cap on memory and time."""
 
 import bz2
+import gzip
+import io
 import json
 import os
 import resource
 import struct
 import subprocess
+import zipfile
 import zlib
 
 import h5py
@@ -13,6 +16,7 @@ import hdf5plugin
 import numpy as np
 import pytest
 from h5py import h5a, h5d, h5p, h5s, h5t
+from numcodecs import Zstd
 
 MIB = 1 << 20
 MEMORY, CPU_SECONDS = 1024 * MIB, 20
@@ -189,6 +193,52 @@ def test_a_small_file_cannot_ask_for_much(capped, tmp_path, fill, command, flag)
     path = written(tmp_path, fill)
     assert path.stat().st_size < 2 * MIB
     assert flag in capped(command, path)
+
+
+DAP = '<Dataset name="a.h5" xmlns:dmrpp="http://xml.opendap.org/dap/dmrpp/1.0.0#">{}</Dataset>'
+ENTITIES = "".join(f'<!ENTITY e{it + 1} "{f"&e{it};" * 9}">' for it in range(20))
+
+
+def crowded_zip():
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for number in range(2000):
+            archive.writestr(f"{number}.nc", b"")
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("zeros.nc.gz", lambda: gzip.compress(bytes(16 * MIB)) * 512, "--max-chunk-size"),
+        ("zeros.nc.bz2", lambda: bz2.compress(bytes(16 * MIB)) * 512, "--max-chunk-size"),
+        ("crowd.zip::1.nc", crowded_zip, "--max-objects"),
+        ("deep.dmrpp", lambda: DAP.format("<Group name='g'>" * 10**5).encode(), "--max-depth"),
+        (
+            "laughs.dmrpp",
+            lambda: f"<!DOCTYPE d [{ENTITIES}]>{DAP.format('&e20;')}".encode(),
+            "document type",
+        ),
+        # One block of descriptors, which names itself as the next.
+        (
+            "circle.hdf",
+            lambda: b"\x0e\x03\x13\x01" + struct.pack(">HIHHII", 1, 4, 1, 0, 0, 0),
+            "descriptor",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_other_formats_have_limits(capped, tmp_path, name, content, cause):
+    (tmp_path / name.partition("::")[0]).write_bytes(content())
+    assert cause in capped(
+        "ls", tmp_path / name, "--max-chunk-size", "64MiB", "--max-objects", 1000
+    )
+
+
+def test_a_repository_cannot_unpack_without_end(hdfref, capped, samples, tmp_path):
+    hdfref("index", samples / "days/day_1.nc", "-o", repository := tmp_path / "a.icechunk")
+    header, zeros = (repository / "repo").read_bytes()[:39], Zstd().encode(bytes(256 * MIB))
+    (repository / "repo").write_bytes(header + zeros)
+    assert "--max-work" in capped("ls", repository)
 
 
 def test_shared_subtrees_are_listed_once(capped, tmp_path):

@@ -30,7 +30,7 @@ fn the_rest() -> Result<()> {
     let mut pytest = python("-m pytest --quiet --numprocesses auto --dist loadfile")?;
     pytest.path_first(&tools::conda("minio", "minio-server")?)?;
     pytest.path_first(&tools::npm("azurite", "azurite@3.35.0")?)?;
-    pytest.path_first(&tools::gdal()?)?.env("HDFREF", &binary).run()?;
+    tools::with_gdal(&mut pytest)?.env("HDFREF", &binary).run()?;
     acceptance::of_the_command(&binary, || python(""))?;
     // The wheel's black-box checks use the npm package too, so that comes first.
     let stages = ["xtask fuzz --replay", "xtask web test", "xtask wheel", "xtask dist test"];

@@ -68,9 +68,10 @@ pub(crate) fn rust_for(name: &str, targets: &[&str]) -> Result<Option<PathBuf>> 
     conda(name, &format!("rust={CONDA_RUST}{}", libraries.collect::<String>())).map(Some)
 }
 
-/// The folder with GDAL's programs.
-pub(crate) fn gdal() -> Result<PathBuf> {
-    conda("gdal-hdf4", "libgdal-hdf4")
+/// Gives `command` GDAL's programs, with the drivers for HDF4 and Parquet.
+pub(crate) fn with_gdal(command: &mut Command) -> Result<&mut Command> {
+    let bin = conda("gdal", "libgdal-hdf4=3.12 libgdal-arrow-parquet=3.12")?;
+    command.env("GDAL_DRIVER_PATH", bin.join("../lib/gdalplugins")).path_first(&bin)
 }
 
 /// The folder with the programs of npm's `package`.

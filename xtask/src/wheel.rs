@@ -22,10 +22,9 @@ pub(crate) fn test() -> Result<()> {
         .python("-m pytest --quiet -p no:cacheprovider --numprocesses auto --dist loadfile")
         .arg(tests())
         .run()?;
-    let gdal = tools::gdal()?;
     crate::acceptance::of_the_packages(&environment.0.join("bin/hdfref"), || {
         let mut python = environment.python("");
-        python.current_dir(root()).path_first(&gdal)?;
+        tools::with_gdal(&mut python)?.current_dir(root());
         Ok(python)
     })
 }

@@ -143,7 +143,11 @@ fn the_index_holds_the_same_values() {
             let dataset = index(
                 job,
                 &location(&name),
-                &IndexOptions { keep_below: 20, ..Default::default() },
+                &IndexOptions {
+                    keep_below: 20,
+                    holes: hdfref_read::Holes::Fill,
+                    ..Default::default()
+                },
             )
             .await?;
             assert_eq!(dataset.skipped, []);

@@ -36,5 +36,5 @@ def update(
     groups = (_options.of(group, given) for group in (UPDATE, INDEX, COMBINE, WRITE))
     with _signals.unwinding():
         done = Access(options).context.update(os.path.expanduser(path), *groups)
-    summary = done["summary"] and summary_of(done["summary"])
-    return Update(**done | {"report": InputReport(**done["report"]), "summary": summary})
+    report, summary = InputReport(**done.pop("report")), done.pop("summary")
+    return Update(**done, report=report, summary=summary and summary_of(summary))

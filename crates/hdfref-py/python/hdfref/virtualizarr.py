@@ -92,10 +92,8 @@ def _root(table: Mapping[str, Any], url_of: Callable[[str], str]) -> ManifestGro
 
 def _manifest(chunks: _native.ChunkTable, url_of: Callable[[str], str]) -> ChunkManifest:
     _, shape, *columns = chunks.whole()
-    files, offsets, lengths = (
-        np.asarray(column).view(dtype).reshape(shape)
-        for column, dtype in zip(columns, (np.uint32, np.uint64, np.uint64), strict=True)
-    )
+    files = np.asarray(columns[0]).view(np.uint32).reshape(shape)
+    offsets, lengths = (np.asarray(it).view(np.uint64).reshape(shape) for it in columns[1:])
     names = np.array(["", *map(url_of, chunks.locations)], np.dtypes.StringDType())
     inlined = {tuple(position): content for position, content in chunks.inline}
     urls: Any
