@@ -203,7 +203,11 @@ def test_references_point_into_an_archive(hdfref, load_refs, days, tmp_path, nam
     assert targets == {str(archive)}
     hdfref("verify", refs)
     os.utime(archive, (1, 1))
-    assert "changed" in hdfref.fails("verify", refs)
+    hdfref("verify", refs)
+    size, last = archive.stat().st_size, tmp_path / days[0][-1].name
+    last.write_bytes(days[0][-1].read_bytes()[:-1] + b"?")
+    assert archived(archive, [*days[0][:-1], last], **options).stat().st_size == size
+    assert "changed" in hdfref.fails("pack", refs, "-o", tmp_path / "packed.nc")
     archive.write_bytes(archive.read_bytes()[:-20_000])
     assert "copy the file again" in hdfref.fails("combine", f"{archive}::*.nc", "-o", refs)
 

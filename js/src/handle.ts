@@ -1,7 +1,7 @@
 /** An open file in the smaller module, or from when it meets something rarer, in the larger. */
 
 import { HdfrefError, inFile } from "./error.js";
-import { loadLarger } from "./references.js";
+import { loadLarger } from "./larger.js";
 import * as smaller from "./wasm_files.js";
 
 type Opener = (module: typeof smaller) => Promise<smaller.File>;

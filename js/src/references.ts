@@ -1,19 +1,11 @@
 /** Indexing and combining. */
 
-import { load } from "./engine.js";
 import { HdfrefError } from "./error.js";
+import { loadLarger } from "./larger.js";
 import { LIMITS } from "./limits.js";
 import { openAll } from "./sources.js";
 import { run } from "./task.js";
 import type { CombineOptions, IndexOptions, References, Source } from "./types.js";
-import type * as larger from "./wasm_references.js";
-
-/** The module that also knows reference sets, and the rarer formats and filters. */
-export async function loadLarger(): Promise<typeof larger> {
-  const wasm = await import("./wasm_references.js");
-  await load(wasm, new URL("./wasm_references_bg.wasm", import.meta.url));
-  return wasm;
-}
 
 /** The references of one file, which stock zarr and xarray open. */
 export function index(source: Source, options: IndexOptions = {}): Promise<References> {

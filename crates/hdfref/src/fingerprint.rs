@@ -45,6 +45,24 @@ pub(crate) async fn content(file: &dyn Supply) -> Result<Fingerprint> {
     Ok(Fingerprint::Content(XxHash3_64::oneshot(&whole)))
 }
 
+/// The fingerprint of the tar or zip file at `location`.
+#[cfg(feature = "archives")]
+pub(crate) async fn of_archive(job: Job<'_>, location: &str) -> Result<Fingerprint> {
+    let inventory = Box::pin(job.unpacker().inventory(location)).await?;
+    Ok(Fingerprint::Structure(XxHash3_64::oneshot(&inventory), Arc::default()))
+}
+
+/// Gives a fingerprint to each archive that holds chunks of `dataset`, which is of a member.
+#[cfg(feature = "archives")]
+pub(crate) async fn stamp_archives(job: Job<'_>, dataset: &DataTree) -> Result<()> {
+    for source in Vec::from_iter(dataset.sources()) {
+        if source.fingerprint().is_none() && hdfref_io::archive::is_archive(&source.location) {
+            source.set_fingerprint(of_archive(job, &source.location).await?);
+        }
+    }
+    Ok(())
+}
+
 /// Eight bytes for each thing that is digested.
 #[derive(Default)]
 struct Digest(Vec<u8>);

@@ -15,6 +15,6 @@ mod unpack;
 #[cfg(feature = "archives")]
 mod zip;
 
-pub use names::{is_packed, split};
+pub use names::{is_archive, is_packed, split};
 #[cfg(feature = "archives")]
 pub use open::Unpacker;

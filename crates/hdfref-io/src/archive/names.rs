@@ -11,8 +11,13 @@ fn ends_in(endings: &[&str], location: &str) -> bool {
 /// The archive and the member that `location` names, if it names one.
 pub fn split(location: &str) -> Option<(&str, &str)> {
     let mut cuts = location.match_indices("::").filter_map(|(at, _)| location.split_at_checked(at));
-    let (archive, member) = cuts.find(|(archive, _)| ends_in(&ARCHIVES, archive))?;
+    let (archive, member) = cuts.find(|(archive, _)| is_archive(archive))?;
     Some((archive, member.strip_prefix("::")?))
+}
+
+/// Whether `location` has the name of a tar or zip file.
+pub fn is_archive(location: &str) -> bool {
+    ends_in(&ARCHIVES, location)
 }
 
 pub(super) fn is_compressed(location: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use hdfref_core::Result;
-use hdfref_io::{Anchor, Fingerprint, Job, archive};
+use hdfref_io::{Job, archive};
 use hdfref_model::{ChunkRef, DataTree, Elements, ManifestBuilder, Place, Source};
 
 pub(super) async fn point_into_archives(job: Job<'_>, dataset: &mut DataTree) -> Result<()> {
@@ -45,11 +45,5 @@ async fn place_of(job: Job<'_>, location: &str) -> Result<Option<(Place, u64)>> 
     let Some((archive, stamp, bytes)) = job.unpacker().place(location).await? else {
         return Ok(None);
     };
-    let (source, start) = (Source::new(archive, stamp), bytes.start);
-    // No index of the archive will have this, so one whose time has changed counts as changed.
-    source.set_fingerprint(Fingerprint::Anchors(vec![Anchor {
-        bytes,
-        array: Some((String::new(), 0)),
-    }]));
-    Ok(Some((Place::File(Arc::new(source)), start)))
+    Ok(Some((Place::File(Arc::new(Source::new(archive, stamp))), bytes.start)))
 }

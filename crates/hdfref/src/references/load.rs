@@ -100,6 +100,10 @@ impl<'a> Loader<'a> {
         let is_bare =
             |source: &&Arc<Source>| source.fingerprint().is_none() && source.location == location;
         dataset.sources().filter(is_bare).for_each(|source| source.set_fingerprint(own.clone()));
+        #[cfg(feature = "archives")]
+        if hdfref_io::archive::split(location).is_some() {
+            fingerprint::stamp_archives(job, &dataset).await?;
+        }
         if let Some(cache) = &self.cache {
             Box::pin(cache.put(job, &Source::new(location, file.stamp()), &dataset)).await?;
         }
@@ -144,6 +148,10 @@ impl Environment<'_> {
             None => Ok(false),
             Some(Fingerprint::Content(_)) => {
                 Ok(known == Some(&fingerprint::content(&*job.open(location).await?).await?))
+            }
+            #[cfg(feature = "archives")]
+            Some(Fingerprint::Structure(..)) if hdfref_io::archive::is_archive(location) => {
+                Ok(known == Some(&fingerprint::of_archive(job, location).await?))
             }
             Some(Fingerprint::Structure(_, scope)) => {
                 let now = self.index_again(job, location, scope).await?;
