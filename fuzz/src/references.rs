@@ -46,7 +46,9 @@ fn tolerate_caught_panics() {
     ONCE.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if info.location().is_none_or(|place| place.file().contains("hdfref-")) {
+            if info.location().is_none_or(|place| {
+                place.file().contains("hdfref") || place.file().starts_with("src")
+            }) {
                 usual(info);
             }
         }));

@@ -62,8 +62,14 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let along_time = json!({"concat": ["time"]});
     let ways = [
         (json!({}), along_time.clone()),
-        (json!({"keep": ["tas"], "rename": ["tas=air"], "isel": ["time=1:"]}), along_time),
-        (json!({"set_attr": ["tas:units=degC"]}), json!({"concat": ["time"], "missing": "fill"})),
+        (
+            json!({"keep": ["tas"], "rename": [["tas", "air"]], "isel": [["time", "1:"]]}),
+            along_time,
+        ),
+        (
+            json!({"set_attr": [["tas:units", "degC"]]}),
+            json!({"concat": ["time"], "missing": "fill"}),
+        ),
         (json!({}), json!({"concat": ["time"], "skip_bad": true, "prefer": ["*2*"]})),
     ];
     let seed = |(index, combine): &(Value, Value)| {

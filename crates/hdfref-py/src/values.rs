@@ -74,6 +74,7 @@ pub(crate) fn describe(dtype: &DataType) -> Value {
         }
         // NumPy has no complex numbers of half precision.
         (Class::Complex, None, part) => json!(["record", 4, [["r", 0, part], ["i", 2, part]]]),
+        (_, name, _) if let Some(stored) = dtype.converted_from() => json!(["odd", name, stored]),
         (_, name, _) => json!(["plain", name]),
     }
 }

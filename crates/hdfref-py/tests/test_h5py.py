@@ -28,6 +28,13 @@ def path(tmp_path_factory):
         file["outside"] = h5py.ExternalLink("other.h5", "/far")
         file.attrs.update(text="é", fixed=np.bytes_("ab"), flag=True, none=h5py.Empty("i2"))
         file["a"].attrs["target"] = file["scalar"].ref
+        file["long"] = np.array([1.5, -2], np.longdouble)
+        brief = h5py.h5t.IEEE_F32BE.copy()
+        brief.set_fields(15, 7, 8, 0, 7)
+        brief.set_precision(16)
+        brief.set_size(2)
+        h5py.h5d.create(file.id, b"brief", brief, h5py.h5s.create_simple((2,)))
+        file["brief"][:] = [0.5, 3]
         file["rows"] = np.arange(40)
         file["rows"].make_scale("row")
         file["chunked"].dims[0].attach_scale(file["rows"])
@@ -47,6 +54,7 @@ KEYS += ["GRID % 401 == 0", "GRID[:, 0] > 1100, 3", "40", "::-1", "[2, 1]", "1, 
 QUESTIONS = [f"f['{name}'][{key}]" for name in ("chunked", "contiguous") for key in KEYS] + [
     "list(f), len(f), 'nowhere' in f, 'a/absent' in f, f.get('nowhere'), 'a/text' in f",
     "f['nowhere']",
+    "f['long'][:], f['long'][1], f['brief'][:], f['brief'].dtype",
     "f['scalar'][()], f['scalar'][...], f['empty'][()].dtype.str, f['empty'].shape",
     "f['soft'][0], f['soft'].asstr()[:], f['soft'] == f['a/text'], f['soft'].parent.name",
     "f['a/flags'][:], f['a/waves'][:], f['a/records']['x'], f['a/records'].fields(['x'])[1]",

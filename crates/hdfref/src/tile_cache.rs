@@ -21,15 +21,31 @@ pub(crate) struct TileCache {
     pub(crate) capacity: u64,
     /// The tiles, and their bytes.
     held: Mutex<(LruCache<TileKey, Arc<Values>>, u64)>,
+    last_missed: Mutex<Option<TileKey>>,
 }
 
 impl TileCache {
     pub(crate) fn new(capacity: u64) -> Self {
-        Self { capacity, held: Mutex::new((LruCache::unbounded(), 0)) }
+        Self {
+            capacity,
+            held: Mutex::new((LruCache::unbounded(), 0)),
+            last_missed: Mutex::default(),
+        }
     }
 
     pub(crate) fn get(&self, key: &TileKey) -> Option<Arc<Values>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner).0.get(key).cloned()
+    }
+
+    /// Notes that `key` was wanted and not held. Says whether the miss before it was a neighbour.
+    pub(crate) fn note_miss(&self, key: TileKey) -> bool {
+        let mut last = self.last_missed.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_near = last.as_ref().is_some_and(|last| {
+            let mut axes = last.position.iter().zip(&key.position);
+            last.address == key.address && axes.all(|(a, b)| a.abs_diff(*b) <= 1)
+        });
+        *last = Some(key);
+        is_near
     }
 
     pub(crate) fn put(&self, key: TileKey, tile: Arc<Values>) {

@@ -109,6 +109,13 @@ impl DataType {
         self.nuance == Nuance::Ascii
     }
 
+    /// Of a float that is converted as it is read, such as a long double: its bytes in the file, and
+    /// whether the most significant of those comes first.
+    pub fn converted_from(&self) -> Option<(u32, bool)> {
+        let Nuance::OddFloat { size, is_big_endian } = self.nuance else { return None };
+        Some((size, is_big_endian))
+    }
+
     /// What the writer of an opaque type says that it is.
     pub fn tag(&self) -> Option<&[u8]> {
         if let Nuance::Tag(tag) = &self.nuance { Some(tag) } else { None }

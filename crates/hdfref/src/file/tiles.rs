@@ -106,6 +106,13 @@ impl Dataset<'_> {
         let all = Vec::from_iter((0..axes.iter().map(Vec::len).product()).map(parts_of));
         let mut tiles = Vec::from_iter(all.iter().map(|parts| cache.get(&key_of(parts))));
 
+        // With nothing to decode, a tile pays only if reads stay in one place.
+        if let ([None], [parts]) = (&tiles[..], &all[..])
+            && self.codecs().is_empty()
+            && !cache.note_miss(key_of(parts))
+        {
+            return Box::pin(self.fetch(job, selection)).await;
+        }
         if tiles.iter().any(Option::is_none) {
             let load = async |(slot, parts): (&mut Option<Arc<Values>>, &Vec<Cut>)| {
                 let whole =

@@ -126,6 +126,9 @@ def dtype_of(kind: _values.Type) -> np.dtype[Any]:
             return enum_dtype(kind.members, kind.stored)
         case ["opaque", _, str(tag)] if tag.startswith("NUMPY:"):
             return _tagged(tag.removeprefix("NUMPY:"), kind.stored)
+        case ["odd", _, [size, is_big_endian]]:
+            held = np.dtype(np.longdouble) if size > 8 else kind.stored
+            return held.newbyteorder(">") if is_big_endian else held
         case ["record", *_]:
             return _record(kind)
     return kind.stored
@@ -160,8 +163,10 @@ def lies_as_stored(kind: _values.Type) -> bool:
         return False
     if kind.kind == "array":
         return lies_as_stored(kind.item)
-    if dtype.kind == "c" and kind.fields:
-        return bool(kind.description[2][0][1] == 0)
+    if kind.kind == "odd":
+        return dtype == kind.stored
+    if dtype.kind == "c" and kind.fields and kind.description[2][0][1] != 0:
+        return False
     return all(map(lies_as_stored, kind.fields.values()))
 
 
@@ -176,7 +181,7 @@ def _present(kind: _values.Type, stored: np.ndarray, heap: bytes) -> np.ndarray:
     dtype = dtype_of(kind)
     if lies_as_stored(kind):
         return stored.view(dtype)
-    if kind.kind == "enum":
+    if kind.kind in ("enum", "odd"):
         return stored.astype(dtype)
     shown = np.empty(stored.shape, dtype)
     if dtype.kind == "c":
