@@ -61,4 +61,6 @@ def stock_array(saved: Path, name: str) -> Any:
     else:
         options = {"fo": str(saved), "remote_protocol": "file", "skip_instance_cache": True}
         store = zarr.storage.FsspecStore.from_url("reference://", options, read_only=True)
-    return zarr.open_array(store, path=name, mode="r")
+    # fsspec fails when it is asked for Zarr v3's document in a Parquet set.
+    version: Any = 2 if saved.suffix == ".parquet" else None
+    return zarr.open_array(store, path=name, mode="r", zarr_format=version)
