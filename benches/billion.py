@@ -24,7 +24,7 @@ STEPS = (
 def life_of_a_set(source: Path, ending: str, members: int) -> list[Cost]:
     """The cost of each of the steps, for so many links to `source`."""
     with tempfile.TemporaryDirectory(dir=source.parent) as scratch:
-        *links, late = (Path(scratch, "in", f"{number}.h5") for number in range(members + 1))
+        *links, late = (Path(scratch, "in", f"member{number}.h5") for number in range(members + 1))
         out, value, series = (Path(scratch, it) for it in (f"all.{ending}", "1.npy", "2.npy"))
         late.parent.mkdir()
         for link in links:
