@@ -203,7 +203,10 @@ def test_references_point_into_an_archive(hdfref, load_refs, days, tmp_path, nam
     assert targets == {str(archive)}
     hdfref("verify", refs)
     os.utime(archive, (1, 1))
-    hdfref("verify", refs)
+    if archive.suffix == ".zip":
+        hdfref("verify", refs)
+    else:
+        assert "changed" in hdfref.fails("verify", refs)
     size, last = archive.stat().st_size, tmp_path / days[0][-1].name
     last.write_bytes(days[0][-1].read_bytes()[:-1] + b"?")
     assert archived(archive, [*days[0][:-1], last], **options).stat().st_size == size

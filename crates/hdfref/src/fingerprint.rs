@@ -45,11 +45,11 @@ pub(crate) async fn content(file: &dyn Supply) -> Result<Fingerprint> {
     Ok(Fingerprint::Content(XxHash3_64::oneshot(&whole)))
 }
 
-/// The fingerprint of the tar or zip file at `location`.
+/// The fingerprint of the archive at `location`, if it has checksums of its members.
 #[cfg(feature = "archives")]
-pub(crate) async fn of_archive(job: Job<'_>, location: &str) -> Result<Fingerprint> {
+pub(crate) async fn of_archive(job: Job<'_>, location: &str) -> Result<Option<Fingerprint>> {
     let inventory = Box::pin(job.unpacker().inventory(location)).await?;
-    Ok(Fingerprint::Structure(XxHash3_64::oneshot(&inventory), Arc::default()))
+    Ok(inventory.map(|it| Fingerprint::Structure(XxHash3_64::oneshot(&it), Arc::default())))
 }
 
 /// Gives a fingerprint to each archive that holds chunks of `dataset`, which is of a member.
@@ -57,7 +57,10 @@ pub(crate) async fn of_archive(job: Job<'_>, location: &str) -> Result<Fingerpri
 pub(crate) async fn stamp_archives(job: Job<'_>, dataset: &DataTree) -> Result<()> {
     for source in Vec::from_iter(dataset.sources()) {
         if source.fingerprint().is_none() && hdfref_io::archive::is_archive(&source.location) {
-            source.set_fingerprint(of_archive(job, &source.location).await?);
+            // Nothing shows that a tar file is a copy, so no other version matches its fingerprint.
+            let unmatched = || Fingerprint::Structure(0, Arc::default());
+            let own = of_archive(job, &source.location).await?;
+            source.set_fingerprint(own.unwrap_or_else(unmatched));
         }
     }
     Ok(())

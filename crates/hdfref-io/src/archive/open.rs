@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
 
-use hdfref_core::{Bytes, Error, ErrorKind, Limits, Locate, Result, Supply, fetch, try_join_all};
+use hdfref_core::{Bytes, Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
 
 use super::member::{Member, Members};
 use super::names::{is_compressed, split};
@@ -17,9 +17,6 @@ use crate::store::{Opened, Stamp, Store};
 type Handle<'a> = Arc<dyn Opened + 'a>;
 
 const STORED: u16 = 0;
-const TAR_HEADER: u64 = 512;
-/// Over a network, so much of a member has come with its header.
-const MEMBER_FRONT: u64 = 4 << 10;
 
 /// Opens the archives and compressed files of a store.
 #[derive(Clone, Copy)]
@@ -58,39 +55,27 @@ impl<'a> Unpacker<'a> {
         Ok(self.directory(location).await?.1.keys().cloned().collect())
     }
 
-    /// Bytes that stay the same when the archive at `location` is copied, and change with a member.
+    /// The name, the place and the checksum of each member of the archive at `location`.
     ///
-    /// They hold each member's name, its place and a checksum: in a zip file that of its content,
-    /// and in a tar file that of its header, which has its time, and of its first bytes.
+    /// A tar file has no checksums of content, so it has no inventory.
     ///
     /// # Errors
     /// If it cannot be read, or is no archive.
-    pub async fn inventory(self, location: &str) -> Result<Arc<Vec<u8>>> {
-        let (file, members) = self.directory(location).await?;
-        let describe = async |(name, member): (&String, &Member)| {
-            let (start, size, checksum) = match member {
-                Member::Plain(Range { start, end }) => {
-                    let size = end.saturating_sub(*start);
-                    let first = start.saturating_sub(TAR_HEADER);
-                    let last = start.saturating_add(size.min(MEMBER_FRONT)).min(file.size());
-                    let mut sum = flate2::Crc::new();
-                    sum.update(&fetch(&*file, first, last.saturating_sub(first)).await?);
-                    (*start, size, sum.sum())
-                }
+    pub async fn inventory(self, location: &str) -> Result<Option<Vec<u8>>> {
+        let (_, members) = self.directory(location).await?;
+        let mut bytes = Vec::new();
+        for (name, member) in members.iter() {
+            let numbers = match member {
+                Member::Plain(_) => return Ok(None),
                 Member::Zipped { header, stored_size, checksum, .. } => {
-                    (*header, *stored_size, *checksum)
+                    [*header, *stored_size, (*checksum).into()]
                 }
-                Member::Unreadable(_) => (0, 0, 0),
+                Member::Unreadable(_) => [0; 3],
             };
-            let numbers = [start, size, checksum.into()].map(u64::to_le_bytes);
-            Ok::<_, Error>([name.as_bytes(), numbers.as_flattened()].concat())
-        };
-        let list = async {
-            let entries = Vec::from_iter(members.iter().map(describe));
-            let bytes = try_join_all(entries).await?.concat();
-            Ok((bytes.len(), bytes))
-        };
-        self.remembered(format!("inventory {location}"), &*file, list).await.in_file(location)
+            bytes.extend(name.as_bytes());
+            bytes.extend(numbers.map(u64::to_le_bytes).as_flattened());
+        }
+        Ok(Some(bytes))
     }
 
     /// If the member at `location` lies in its archive as it is: that archive's location and

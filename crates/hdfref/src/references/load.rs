@@ -151,7 +151,7 @@ impl Environment<'_> {
             }
             #[cfg(feature = "archives")]
             Some(Fingerprint::Structure(..)) if hdfref_io::archive::is_archive(location) => {
-                Ok(known == Some(&fingerprint::of_archive(job, location).await?))
+                Ok(known == fingerprint::of_archive(job, location).await?.as_ref())
             }
             Some(Fingerprint::Structure(_, scope)) => {
                 let now = self.index_again(job, location, scope).await?;
