@@ -1,4 +1,6 @@
 //! Places and widths in a file, and arithmetic on numbers that came from one.
+//!
+//! HDF5 format specification, II.A: the sizes of offsets and lengths, and the base address.
 
 use alloc::format;
 
@@ -118,4 +120,19 @@ pub(crate) fn check_length(expected: u64, actual: u64) -> Result<()> {
         return Err(Error::new(ErrorKind::Truncated, cause));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arithmetic_past_64_bits_lies_in_no_file() {
+        assert!(Address(4).span(6).check_within(10).is_ok());
+        assert!(Address(4).span(7).check_within(10).is_err());
+        assert!(Address(u64::MAX - 1).span(9).check_within(u64::MAX - 1).is_err());
+        assert!(product(&[1 << 32, 1 << 32]).is_err());
+        assert_eq!(product(&[1 << 32, 1 << 32, 0]).unwrap(), 0);
+        assert_eq!([0, 255, 256, u64::MAX].map(bytes_to_hold), [1, 1, 2, 8]);
+    }
 }

@@ -1,6 +1,7 @@
 //! The metadata cache image: copies of structures that are newer than their own addresses.
 //!
-//! The block that message type 0x18 of an HDF5 superblock extension points at.
+//! The block that message type 0x18 of an HDF5 superblock extension points at. The format
+//! specification has no section on it: libhdf5's `H5Cimage.c` defines it.
 
 use alloc::vec::Vec;
 

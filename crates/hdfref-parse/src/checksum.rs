@@ -1,4 +1,7 @@
 //! Bob Jenkins' lookup3 hash, which checks metadata and orders names.
+//!
+//! HDF5 format specification, the checksum field of each structure, and
+//! record types 5 and 8 of III.A.2 for names.
 
 use alloc::format;
 

@@ -1,4 +1,6 @@
 //! The messages that make up a dataset, checked against each other.
+//!
+//! HDF5 format specification, IV.A.2.b, d, e, f, h, i and l.
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -90,5 +92,31 @@ impl DatasetHeader {
             ))),
             _ => Ok(()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{at_once, with_object};
+    use alloc::string::ToString;
+
+    /// A contiguous dataset of 3 bytes at byte 8, which says that it stores `size`.
+    fn read(size: u8, fill: &[u8]) -> Result<DatasetHeader> {
+        let messages: [(u8, &[u8]); 4] = [
+            (0x01, &[2, 1, 0, 1, 3, 0]),
+            (0x03, &[0x10, 0, 0, 0, 1, 0, 0, 0, 0, 0, 8, 0]),
+            (0x08, &[3, 1, 8, 0, size, 0]),
+            (0x04, fill),
+        ];
+        with_object(&messages, |reader, header| at_once(DatasetHeader::read(reader, header)))
+    }
+
+    #[test]
+    fn its_messages_must_agree() {
+        let dataset = read(3, &[1, 0, 0, 0, 9]).unwrap();
+        assert_eq!((dataset.size().unwrap(), dataset.fill.value), (3, Some([9].into())));
+        assert!(read(2, &[1, 0, 0, 0, 9]).unwrap_err().to_string().contains("need 3"));
+        assert!(read(3, &[2, 0, 0, 0, 9, 9]).unwrap_err().to_string().contains("fill value"));
     }
 }

@@ -1,4 +1,6 @@
 //! Tells what a file is from its first bytes.
+//!
+//! HDF5 format specification, II.A, for the signature and the user block.
 
 use alloc::format;
 use alloc::vec::Vec;
@@ -108,4 +110,28 @@ fn describe(first: &[u8]) -> Option<(&'static str, &'static str)> {
         _ if text.starts_with(b"<") => ("an XML document", DOWNLOAD),
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::at_once;
+    use alloc::string::ToString;
+    use hdfref_core::Slice;
+
+    #[test]
+    fn a_superblock_is_sought_only_at_powers_of_two() {
+        let found = |at: usize| {
+            let bytes = [&alloc::vec![0; at][..], SIGNATURE].concat();
+            at_once(after_user_block(&Slice(&bytes))).unwrap()
+        };
+        assert_eq!([512, 1536, 2048].map(found), [Some(Address(512)), None, Some(Address(2048))]);
+    }
+
+    #[test]
+    fn other_files_are_named_for_what_they_are() {
+        assert_eq!(unknown_format(b"\x89HD").kind(), ErrorKind::Truncated);
+        assert!(unknown_format(b"\x89HDF\n\x1a\n").to_string().contains("text-mode"));
+        assert!(unknown_format(b"\xef\xbb\xbf <!DOCTYPE HTML>").to_string().contains("HTML page"));
+    }
 }

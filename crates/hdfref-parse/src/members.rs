@@ -1,4 +1,6 @@
 //! An object's links and attributes, wherever they are stored.
+//!
+//! HDF5 format specification, IV.A.2.c, g and r for links, and m and v for attributes.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -82,5 +84,24 @@ impl<'a> ObjectHeader<'a> {
             messages.sort_by_key(|message| message.creation_order);
         }
         Ok(messages)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{at_once, with_object};
+    use alloc::string::ToString;
+
+    fn names([first, second]: [u8; 2]) -> Result<Vec<Vec<u8>>> {
+        let links: [(u8, &[u8]); 2] = [(6, &[1, 0, 1, first, 8, 0]), (6, &[1, 0, 1, second, 8, 0])];
+        let links = with_object(&links, |reader, header| at_once(header.links(reader)))?;
+        Ok(links.into_iter().map(|link| link.name).collect())
+    }
+
+    #[test]
+    fn links_come_by_name_and_only_once() {
+        assert_eq!(names(*b"ba").unwrap(), [b"a", b"b"]);
+        assert!(names(*b"aa").unwrap_err().to_string().contains("the same name"));
     }
 }

@@ -87,3 +87,31 @@ fn check_driver(name: &[u8], whole: bool) -> Result<()> {
     Err(Error::unsupported(format!("this is one part of a file split by the {driver} driver"))
         .with_remedy("join the parts with h5repart or h5repack"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{at_once, sealed};
+    use alloc::string::ToString;
+    use hdfref_core::Slice;
+
+    #[test]
+    fn a_file_must_be_as_long_as_its_superblock_says() {
+        // Widths of 2, no extension, 200 bytes in all, and the root at 24.
+        let mut bytes = sealed(&[b"\x89HDF\r\n\x1a\n\x02\x02\x02\0\0\0\xff\xff\xc8\0\x18\0"]);
+        let mut open = |size| {
+            bytes.resize(size, 0);
+            at_once(Superblock::read(&Slice(&bytes), Address(0), &Limits::default()))
+        };
+        assert!(open(200).is_ok());
+        assert!(open(199).unwrap_err().to_string().contains("should have 200 bytes"));
+    }
+
+    #[test]
+    fn one_part_of_a_split_file_is_refused() {
+        assert!(check_driver(b"NCSAfami", true).is_ok());
+        assert!(
+            check_driver(b"NCSAfami", false).is_err() && check_driver(b"NCSAmult", true).is_err()
+        );
+    }
+}

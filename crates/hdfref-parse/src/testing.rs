@@ -3,11 +3,16 @@
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use hdfref_core::Result;
+use core::task::{Context, Poll, Waker};
 
-use crate::address::Widths;
+use hdfref_core::{Limits, Result, Slice};
+
+use crate::address::{Address, Widths};
 use crate::checksum::lookup3;
+use crate::header::ObjectHeader;
 use crate::input::Input;
+use crate::reader::Reader;
+use crate::superblock::Superblock;
 
 /// Addresses and lengths of two bytes keep the arrays short. The base shows where it is added.
 pub(crate) const WIDTHS: Widths = Widths { offset: 2, length: 2, base: 1000 };
@@ -36,4 +41,28 @@ pub(crate) fn refusal<'a, T>(
     parser: impl FnOnce(&mut Input<'a>) -> Result<T>,
 ) -> String {
     parser(&mut input(bytes)).err().expect("the bytes are accepted").to_string()
+}
+
+/// The outcome of a walk over bytes that are all in memory.
+pub(crate) fn at_once<T>(walk: impl Future<Output = T>) -> T {
+    match core::pin::pin!(walk).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => panic!("it waits for bytes"),
+    }
+}
+
+/// What `test` makes of a file's only object, whose header has these kinds and bodies of messages.
+pub(crate) fn with_object<T>(
+    messages: &[(u8, &[u8])],
+    test: impl for<'a> FnOnce(&Reader<'a>, &ObjectHeader<'a>) -> T,
+) -> T {
+    let length = |bytes: &[u8]| u8::try_from(bytes.len()).unwrap();
+    let framed = |(kind, body): &(u8, &[u8])| [&[*kind, length(body), 0, 0], *body].concat();
+    let body = Vec::from_iter(messages.iter().flat_map(framed));
+    let superblock = sealed(&[b"\x89HDF\r\n\x1a\n\x02\x02\x02\0\0\0\xff\xff\x18\0\x18\0"]);
+    let bytes = [superblock, sealed(&[b"OHDR\x02\0", &[length(&body)], &body])].concat();
+    let (supply, limits) = (Slice(&bytes), Limits::default());
+    let superblock = at_once(Superblock::read(&supply, Address(0), &limits)).unwrap();
+    let reader = Reader::new(&supply, &superblock, &limits);
+    test(&reader, &at_once(ObjectHeader::read(&reader, Address(24))).unwrap())
 }

@@ -231,3 +231,43 @@ fn divide(start: u64, chunk: u64) -> Result<u64> {
     let exact = start.checked_div(chunk).filter(|at| at.wrapping_mul(chunk) == start);
     exact.ok_or_else(|| Error::corrupt("a chunk does not start on the grid of chunks"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::string::ToString;
+
+    /// The position, offset and length of each chunk in `records`, for 3 chunks in 1,100 bytes.
+    fn listed(records: &[(u8, u64)]) -> Result<Vec<(u64, u64, u64)>> {
+        let record = |(at, position): &(u8, u64)| {
+            [&[*at, 0, 7, 0, 0, 0, 0][..], &position.to_le_bytes()].concat()
+        };
+        let (bytes, mut found) = (Vec::from_iter(records.iter().flat_map(record)), Vec::new());
+        let leaf = Loop {
+            position: &mut [0],
+            origin: &mut [0],
+            started: &mut false,
+            counts: &[3],
+            shape: &[10],
+            chunk_size: 40,
+            width: 2,
+            base: Address(1000),
+            file_size: 1100,
+            region: None,
+            sink: &mut |it: Chunk<'_>| found.push((it.position[0], it.offset, it.length)),
+            muted: false,
+        };
+        leaf.decode(Entries::BTree2(&bytes, 15)).map(|()| found)
+    }
+
+    #[test]
+    fn chunks_past_the_dataset_are_passed_over() {
+        assert_eq!(listed(&[(10, 0), (20, 2), (30, 3)]).unwrap(), [(0, 1010, 7), (2, 1020, 7)]);
+    }
+
+    #[test]
+    fn chunks_must_rise_and_lie_in_the_file() {
+        assert!(listed(&[(10, 1), (20, 1)]).unwrap_err().to_string().contains("out of order"));
+        assert!(listed(&[(94, 0)]).unwrap_err().to_string().contains("outside the file"));
+    }
+}

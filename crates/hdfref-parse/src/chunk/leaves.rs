@@ -1,4 +1,6 @@
 //! The lowest parts of an index: found first, then fetched and decoded in order.
+//!
+//! HDF5 format specification, III.A.1, III.A.2 and appendix C.
 
 use alloc::vec::Vec;
 use core::ops::Range;

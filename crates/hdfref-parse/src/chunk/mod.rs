@@ -2,6 +2,8 @@
 //!
 //! A listing first finds the index's leaves, a level at a time, then decodes them in order. So it
 //! can stop and go on, and its round trips grow only with the index's depth and size.
+//!
+//! HDF5 format specification, IV.A.2.i and appendix C.
 
 mod decode;
 mod extensible_array;

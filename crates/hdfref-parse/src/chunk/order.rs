@@ -1,5 +1,7 @@
 //! The order of chunks in the array indexes: row-major over the largest grid that the dataset can
 //! grow to, with its unlimited axis moved to the front.
+//!
+//! HDF5 format specification, appendix C, which leaves this order to libhdf5.
 
 use alloc::vec;
 use alloc::vec::Vec;

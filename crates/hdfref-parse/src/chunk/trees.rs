@@ -106,3 +106,18 @@ pub(super) async fn btree2_runs(
     };
     tree.runs(reader, &mut enter).await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_gives_the_position_of_its_chunk() {
+        let key = [[9, 0, 0, 0, 0, 0, 0, 0], 20u64.to_le_bytes(), [0; 8], [0; 8]].concat();
+        let mut position = Vec::new();
+        key_position(&key, &[10, 4], &mut position);
+        assert_eq!(position, [2, 0]);
+        step_back(&mut position);
+        assert_eq!(position, [1, u64::MAX]);
+    }
+}

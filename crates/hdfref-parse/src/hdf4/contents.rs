@@ -1,4 +1,6 @@
 //! Sorts a file's elements into the objects that its users wrote and those that only serve them.
+//!
+//! HDF4 specification, "Vsets" and "Tag Specifications".
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;

@@ -1,4 +1,6 @@
 //! All Vgroups and Vdatas of a file, of which its newer objects are built.
+//!
+//! HDF4 specification, "Vsets".
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;

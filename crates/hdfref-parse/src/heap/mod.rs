@@ -1,4 +1,6 @@
 //! The three heaps.
+//!
+//! HDF5 format specification, III.D, III.E and III.G.
 
 mod doubling;
 mod fractal;

@@ -1,4 +1,6 @@
 //! The messages of an object header, one module each.
+//!
+//! HDF5 format specification, IV.A.2.
 
 mod dataspace;
 mod datatype;
