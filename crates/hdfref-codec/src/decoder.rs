@@ -4,7 +4,7 @@ use hdfref_core::{Error, ErrorKind, Result};
 
 use crate::output::{Fault, Output};
 use crate::stages::Stages;
-use crate::{Codec, Filter, fletcher32};
+use crate::{Codec, Filter, dispatch, fletcher32};
 
 /// Room for the checksums and headers of earlier stages, and for fast loops that overshoot.
 const SLACK: usize = 512;
@@ -97,10 +97,10 @@ impl Decoder {
             let step = if filter.codec == Codec::Fletcher32 {
                 fletcher32::verify(input)
             } else if last {
-                self.stages.decode(filter, input, output)?
+                dispatch::decode(&mut self.stages, filter, input, output)?
             } else {
                 let mut between = Output::Growing { buffer: spare, guess, limit };
-                let step = self.stages.decode(filter, input, &mut between)?;
+                let step = dispatch::decode(&mut self.stages, filter, input, &mut between)?;
                 std::mem::swap(&mut full, &mut spare);
                 in_stored = false;
                 step

@@ -18,6 +18,7 @@ mod bzip2;
 mod decoder;
 #[cfg(feature = "deflate")]
 mod deflate;
+mod dispatch;
 mod encoder;
 mod filter;
 mod fletcher32;

@@ -3,7 +3,7 @@
 use hdfref_codec::{Codec, Filter};
 
 use super::Fields;
-use super::header::Named;
+use super::dense::Named;
 
 /// The most bytes in a message that lies in a header, with room for the fields around a value.
 pub(crate) const LARGEST_MESSAGE: usize = 65_500;

@@ -6,7 +6,9 @@ use hdfref_core::{Error, Result, message};
 use hdfref_io::Job;
 use hdfref_model::{Attribute, Attributes, DataType, Skipped, Values};
 
-use super::{Schema, check_name, types};
+use super::names::check_name;
+use super::objects::Schema;
+use super::types;
 
 /// These describe the structure of the file that they came from, and are written anew.
 const STRUCTURAL: [&str; 6] = [

@@ -3,17 +3,7 @@
 use hdfref_io::Job;
 use hdfref_model as model;
 
-use super::Schema;
-
-/// Its place in the schema is its NetCDF id.
-pub(crate) struct Dimension {
-    pub(crate) group: usize,
-    pub(crate) name: String,
-    pub(crate) length: u64,
-    pub(crate) is_unlimited: bool,
-    /// The variable that is its dimension scale.
-    pub(crate) variable: Option<usize>,
-}
+use super::objects::{Dimension, Schema};
 
 impl Schema<'_> {
     pub(super) fn define_dimension(

@@ -2,64 +2,24 @@
 
 mod attributes;
 mod dimensions;
+mod names;
+mod objects;
 mod types;
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use hdfref_core::{Error, Locate, Result};
 use hdfref_io::Job;
 use hdfref_lower::{as_skipped, locate, with_meant_sign};
 use hdfref_model::with_type_as_axes;
-use hdfref_model::{self as model, Array, Attribute, DataTree, DataType, Skipped};
+use hdfref_model::{self as model, Array, DataTree, DataType};
 
 use self::attributes::Owner;
-pub(crate) use self::dimensions::Dimension;
-use self::types::NamedType;
+use self::names::{NOT_A_COORDINATE, check_link_name};
+pub(crate) use self::objects::{Dimension, Group, Schema, Variable};
 use crate::chunks::ChunkLengths;
 use crate::hdf5::MOST_AXES;
 use crate::storage::Storage;
-
-/// NetCDF's `NC_MAX_NAME`.
-const LONGEST_NAME: usize = 256;
-/// Starts the link to a variable that shares its name with a dimension, without being its labels.
-const NOT_A_COORDINATE: &str = "_nc4_non_coord_";
-
-/// All the objects of a file. They refer to each other by their places in these lists.
-#[derive(Default)]
-pub(crate) struct Schema<'a> {
-    /// The root, then the others, each after its parent.
-    pub(crate) groups: Vec<Group<'a>>,
-    pub(crate) dimensions: Vec<Dimension>,
-    /// Each after the types of its members.
-    pub(crate) types: Vec<NamedType>,
-    pub(crate) variables: Vec<Variable<'a>>,
-    pub(crate) skipped: Vec<Skipped>,
-    chunks: ChunkLengths,
-}
-
-pub(crate) struct Group<'a> {
-    pub(crate) source: &'a model::Group,
-    pub(crate) name: &'a str,
-    pub(crate) parent: Option<usize>,
-    pub(crate) attributes: Vec<Attribute>,
-    /// Its dimensions, by the names that arrays ask for.
-    dimensions: HashMap<String, Vec<usize>>,
-    /// The names of its groups, dimensions and types, which must all differ.
-    names: HashSet<String>,
-}
-
-pub(crate) struct Variable<'a> {
-    pub(crate) group: usize,
-    pub(crate) array: Cow<'a, Array>,
-    /// Its name as HDF5 has it.
-    pub(crate) link: String,
-    pub(crate) dimensions: Vec<usize>,
-    /// Whether it stands for its first dimension too.
-    pub(crate) is_scale: bool,
-    pub(crate) attributes: Vec<Attribute>,
-    pub(crate) storage: Storage,
-}
 
 impl<'a> Schema<'a> {
     pub(crate) async fn new(
@@ -189,25 +149,6 @@ impl<'a> Schema<'a> {
             named.name = self.groups[named.group].claim(&named.name);
         }
     }
-
-    /// `group` and those above it, upwards.
-    fn scope(&self, group: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(group), |group| self.groups[*group].parent)
-    }
-}
-
-impl Group<'_> {
-    /// Takes `wanted`, or else the nearest name that is valid and free.
-    fn claim(&mut self, wanted: &str) -> String {
-        if check_link_name(wanted).is_ok() && self.names.insert(wanted.into()) {
-            return wanted.into();
-        }
-        let stem =
-            wanted[..wanted.floor_char_boundary(LONGEST_NAME - 32)].replace(['/', '\0'], "_");
-        let stem = stem.trim_start_matches(NOT_A_COORDINATE);
-        let mut numbered = (1u64..).map(|number| format!("{stem}_{number}"));
-        numbered.find(|name| self.names.insert(name.clone())).unwrap_or_default()
-    }
 }
 
 /// The attributes of `array`, with `_FillValue` following its elements into their new type.
@@ -218,20 +159,4 @@ fn with_matching_mask(array: &Array, dtype: &DataType) -> model::Attributes {
         attributes.set("_FillValue", mask.reshaped(vec![1]));
     }
     attributes
-}
-
-fn check_name(name: &str) -> Result<()> {
-    if name.is_empty() || name.len() > LONGEST_NAME || name.contains('\0') {
-        return Err(Error::unsupported(format!(
-            "a name in NetCDF has 1 to {LONGEST_NAME} bytes, and no NUL"
-        )));
-    }
-    Ok(())
-}
-
-fn check_link_name(name: &str) -> Result<()> {
-    if name == "." || name.contains('/') || name.starts_with(NOT_A_COORDINATE) {
-        return Err(Error::unsupported("its name means something else in NetCDF-4"));
-    }
-    check_name(name)
 }

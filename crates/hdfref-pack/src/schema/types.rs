@@ -3,17 +3,10 @@
 use hdfref_core::{Error, Result};
 use hdfref_model::{ByteOrder, DataType, Number};
 
-use super::{Schema, check_name};
+use super::names::check_name;
+use super::objects::{NamedType, Schema};
 use crate::hdf5::message::LARGEST_MESSAGE;
 use crate::hdf5::{MOST_AXES, datatype};
-
-pub(crate) struct NamedType {
-    /// The lowest group that all its users are in or below.
-    pub(crate) group: usize,
-    pub(crate) name: String,
-    pub(crate) dtype: DataType,
-    is_made_up: bool,
-}
 
 /// The type that a variable of `dtype` is written as.
 pub(super) fn of_variable(dtype: &DataType) -> Result<DataType> {
