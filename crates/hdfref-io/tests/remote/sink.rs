@@ -52,6 +52,17 @@ fn folder(sources: &Sources<'_>) -> BTreeMap<String, String> {
 }
 
 #[test]
+fn a_file_too_large_for_one_write_is_refused_its_condition() {
+    let (sources, sink) = in_memory();
+    write_file(&sink, "a", b"one", &Condition::Always).unwrap();
+    let (draft, revision) = (sink.draft_file("a").unwrap(), sink.revision("a").unwrap());
+    draft.write_at(1 << 30, b"!").unwrap();
+    let error = draft.publish("a", &Condition::Unchanged(revision)).unwrap_err();
+    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains(".icechunk"));
+    assert_eq!(read(&sources, "mem://b/d/a"), b"one");
+}
+
+#[test]
 fn a_file_is_replaced_only_on_its_condition() {
     let (sources, sink) = in_memory();
     let absent = Condition::Unchanged(None);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use hdfref_core::{ErrorKind, Result};
+use hdfref_core::{Error, ErrorKind, Result};
 use object_store::MultipartUpload;
 use tokio::sync::Mutex;
 
@@ -33,7 +33,7 @@ impl<'a> SpooledFile<'a> {
         Ok(Self { target, name: name.into(), spool })
     }
 
-    fn upload(&self, name: &str, size: u64, condition: &Condition) -> Result<()> {
+    fn upload(&self, name: &str, size: u64) -> Result<()> {
         let (target, object) = (self.target, name.to_owned());
         let prefix = target.prefix.clone();
         let upload = target.run(name, async move { prefix.start_upload(&object).await })?;
@@ -45,8 +45,7 @@ impl<'a> SpooledFile<'a> {
             parts: Mutex::new(upload),
         });
         let sent = target.run(name, upload.clone().send_parts());
-        let outcome =
-            sent.and_then(|()| target.finish(name, upload.clone().complete(condition.clone())));
+        let outcome = sent.and_then(|()| target.finish(name, upload.clone().complete()));
         if outcome.is_err() {
             Target::tidy(
                 async move { upload.parts.lock().await.abort().await.map_err(store_error) },
@@ -63,9 +62,13 @@ impl FileDraft for SpooledFile<'_> {
 
     fn publish(self: Box<Self>, name: &str, condition: &Condition) -> Result<()> {
         let size = self.spool.size().map_err(|error| self.target.failed(name, error))?;
-        let most = if *condition == Condition::Always { LEAST_PART } else { MOST_IN_ONE_WRITE };
-        if size > most {
-            return self.upload(name, size, condition);
+        if *condition == Condition::Always && size > LEAST_PART {
+            return self.upload(name, size);
+        }
+        if size > MOST_IN_ONE_WRITE {
+            let cause = "it is over 1 GiB, too large to be replaced on condition that no other run has written it";
+            let error = Error::new(ErrorKind::Limit, cause).in_file(&self.target.prefix.url(name));
+            return Err(error.with_remedy("keep a set of this size as .parquet or .icechunk"));
         }
         let (prefix, spool) = (self.target.prefix.clone(), self.spool.clone());
         let (object, condition) = (name.to_owned(), condition.clone());
@@ -101,18 +104,12 @@ impl Upload {
             .await
     }
 
-    async fn complete(self: Arc<Self>, condition: Condition) -> Result<()> {
+    async fn complete(self: Arc<Self>) -> Result<()> {
         let before = match self.prefix.revision(&self.name).await {
             // The right to write an object needs no right to read it.
-            Err(error)
-                if error.kind() == ErrorKind::PermissionDenied
-                    && condition == Condition::Always =>
-            {
-                None
-            }
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => None,
             before => before?,
         };
-        condition.check(before.as_ref())?;
         let Err(error) = self.parts.lock().await.complete().await else { return Ok(()) };
         // If the reply to our first try was lost, the second finds no such upload.
         if self.has_replaced(before).await.unwrap_or(false) {
