@@ -108,6 +108,9 @@ def test_tiles_and_dates_make_gdals_mosaic(hdfref, load_refs, tmp_path):
         ("MOD11A1", 0.002, 0.49, True, 200 * 0.002 + 0.49),
         ("MYD09GA", 10000.0, 0.0, True, 200 / 10000),
         ("MYD09GA", 25.0, 0.0, False, 200 * 25),
+        ("MYD21A2", 1.0, -65.0, True, 200 - 65),
+        ("MOD13C2", 10000.0, 0.0, True, 200 / 10000),
+        ("MOD09Q1", 0.0001, 0.0, True, 200 * 0.0001),
         ("other", 0.5, 4.0, True, 0.5 * (200 - 4)),
         ("other", 0.5, 0.0, False, 100),
         ("other", 0.5, 4.0, False, None),
@@ -129,6 +132,16 @@ def test_packing_follows_the_product(
     assert found.item() == pytest.approx(physical or 200)
     assert ("left unscaled" in said) == (physical is None)
     assert found.attrs.get("hdf4_scale_factor", found.encoding.get("scale_factor")) == scale
+
+
+def test_a_factor_whose_offset_has_another_name_is_not_applied(hdfref, load_refs, tmp_path):
+    file = SD(str(tmp_path / "a.hdf"), SDC.WRITE | SDC.CREATE)
+    array = file.create("sst", SDC.INT16, (1,))
+    array[:], array.scale_factor, array.add_off = [200], 0.075, -3.0
+    file.end()
+    said = hdfref("index", tmp_path / "a.hdf", "-o", tmp_path / "refs.json").stderr
+    assert load_refs(tmp_path / "refs.json")["sst"].item() == 200
+    assert "left unscaled" in said
 
 
 def test_eos5_fields_get_their_dimensions_and_places(hdfref, load_refs, tmp_path):

@@ -48,7 +48,7 @@ impl Product {
             Some("11" | "21") => Some(Rule::Cf),
             Some("09" | "13") => Some(Rule::Divides),
             Some("02" | "03" | "04" | "05" | "06" | "07" | "08" | "35" | "AT") => Some(Rule::Hdf4),
-            _ if has_grid(&["_LST"]) => Some(Rule::Cf),
+            _ if has_grid(&["_LST", "_LST21"]) => Some(Rule::Cf),
             _ if has_grid(&["_VI", "_VI_CMG", "_2D", "_3D"]) => Some(Rule::Divides),
             _ if attributes.get("Slope_and_Offset_Usage").is_some() => Some(Rule::Hdf4),
             _ => follows_cf.then_some(Rule::Cf),
@@ -78,8 +78,10 @@ impl Product {
         let stated = stated("scale_factor", 1.0).zip(stated("add_offset", 0.0));
         // libhdf4 writes this when it is given a calibration under its own rule.
         let is_calibrated = attributes.get("calibrated_nt").is_some();
-        let restated =
-            stated.and_then(|(scale, offset)| self.restated(scale, offset, is_calibrated));
+        let is_whole = self.0.is_some() || !has_stray_offset(attributes);
+        let restated = stated
+            .filter(|_| is_whole)
+            .and_then(|(scale, offset)| self.restated(scale, offset, is_calibrated));
         if restated.is_some() && restated == stated {
             return None;
         }
@@ -99,4 +101,14 @@ impl Product {
         }
         restated.is_none().then_some(UNKNOWN)
     }
+}
+
+/// Whether a `scale_factor` goes with an offset that xarray would not see, as Pathfinder's `add_off`.
+fn has_stray_offset(attributes: &Attributes) -> bool {
+    let is_offset = |name: &str| {
+        ["add_off", "offset", "intercept"].iter().any(|it| name.eq_ignore_ascii_case(it))
+    };
+    let mut offsets = attributes.iter().filter(|it| is_offset(&it.name));
+    attributes.get("scale_factor").is_some()
+        && offsets.any(|it| it.values.as_scalar().is_some_and(|offset| offset.as_f64() != 0.0))
 }
