@@ -34,3 +34,10 @@ test("members share their archive, which needs a name", async () => {
   assert.match(set.plan, /b\.nc/);
   await assert.rejects(open({ data, member: "a.nc" }), /ends in \.tar or \.zip/);
 });
+
+test("a wildcard stands for the members that it matches", async () => {
+  const options = { labels: { copy: "list:1,2" }, inlineBelow: 1 << 20 };
+  const named = await combine([`${ZIP}::a.nc`, `${ZIP}::b.nc`], options);
+  assert.deepEqual((await combine([`${ZIP}::?.nc`], options)).json, named.json);
+  await assert.rejects(combine([`${ZIP}::*.h5`]), { kind: "NotFound" });
+});

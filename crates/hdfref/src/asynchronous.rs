@@ -157,7 +157,8 @@ impl<S: AsyncSources> AsyncReader<S> {
         self.run(client, async |job| client.index_in(job, name, options).await).await
     }
 
-    /// As [`Client::combine`], of `names` that are neither folders nor globs.
+    /// As [`Client::combine`], of `names` that are neither folders nor globs, but for those of
+    /// an archive's members.
     pub async fn combine<'a>(
         &self,
         client: &Client<'a>,
@@ -165,9 +166,16 @@ impl<S: AsyncSources> AsyncReader<S> {
         index: &IndexOptions,
         options: &CombineOptions,
     ) -> Result<ReferenceSet<'a>> {
-        let inputs = Vec::from_iter(names.iter().cloned().map(Input::Location));
-        self.run(client, async |job| client.combine_in(job, inputs, index, options, None).await)
-            .await
+        let combine = async |job: Job<'_>| {
+            #[cfg(feature = "archives")]
+            let names = {
+                let each = Vec::from_iter(names.iter().map(|name| job.expand_members(name)));
+                hdfref_core::try_join_all(each).await?.concat()
+            };
+            let inputs = Vec::from_iter(names.iter().cloned().map(Input::Location));
+            client.combine_in(job, inputs, index, options, None).await
+        };
+        self.run(client, combine).await
     }
 
     /// As [`ReferenceSet::write_json`].

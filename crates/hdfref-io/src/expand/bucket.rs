@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use hdfref_core::{ErrorKind, Result};
 
-use super::search::{Entry, Findings, Kind, Search, Tree, has_wildcards};
+use super::findings::Findings;
+use super::search::{Entry, Kind, Search, Tree, has_wildcards};
 use crate::remote::{Depth, Listing, spread};
 use crate::{Monitor, Sources, Stamp, location, names};
 

@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use hdfref_core::Result;
 
-use super::search::{Entry, Findings, Kind, Search, Tree, has_wildcards};
+use super::findings::Findings;
+use super::search::{Entry, Kind, Search, Tree, has_wildcards};
 use crate::{io_error, location, names};
 
 pub(super) fn expand(input: &str) -> Result<Findings> {

@@ -3,37 +3,16 @@
 use glob::{MatchOptions, Pattern};
 use hdfref_core::{Error, Result};
 
+use super::findings::{Findings, Listed};
 use crate::{Stamp, names};
 
-const WILDCARDS: [char; 3] = ['*', '?', '['];
+pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
 /// As in a shell, a wildcard passes over hidden files.
 const MATCHING: MatchOptions = MatchOptions {
     case_sensitive: !cfg!(windows),
     require_literal_separator: true,
     require_literal_leading_dot: true,
 };
-
-/// A file that an input stands for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Listed {
-    /// Where it is.
-    pub location: String,
-    /// Its version, where the listing gave that at no cost, as a bucket's does.
-    pub stamp: Option<Stamp>,
-}
-
-#[derive(Default)]
-pub(super) struct Findings {
-    pub(super) files: Vec<Listed>,
-    /// Paths. Those of folders end in `/`.
-    pub(super) passed_over: Vec<String>,
-}
-
-impl Findings {
-    pub(super) fn only(location: String) -> Self {
-        Self { files: vec![Listed { location, stamp: None }], passed_over: Vec::new() }
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct Entry {
