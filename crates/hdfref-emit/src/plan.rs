@@ -29,8 +29,35 @@ pub(crate) struct Planned<'a> {
     pub(crate) array: Cow<'a, Array>,
     pub(crate) chunking: Chunking,
     pub(crate) copies: Copies,
-    /// The files that its chunks lie in, perhaps more than once each.
-    pub(crate) files: Vec<&'a Arc<Source>>,
+    pub(crate) files: Files<'a>,
+}
+
+/// The files that the chunks of one array lie in.
+#[derive(Debug)]
+pub(crate) struct Files<'a> {
+    sources: Vec<&'a Arc<Source>>,
+    /// Where each is in memory. Most arrays repeat those of the one before.
+    addresses: Vec<usize>,
+}
+
+impl<'a> Files<'a> {
+    pub(crate) fn of(array: &'a Array) -> Self {
+        let mut sources = Vec::from_iter(array.pieces.iter().flat_map(|it| it.chunks.sources()));
+        sources.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        Self { addresses: sources.iter().map(|it| Arc::as_ptr(it).addr()).collect(), sources }
+    }
+
+    /// Those of all `arrays`, perhaps more than once each.
+    pub(crate) fn of_all<'p>(
+        arrays: impl Iterator<Item = &'p Planned<'a>>,
+    ) -> impl Iterator<Item = &'a Arc<Source>>
+    where
+        'a: 'p,
+    {
+        let mut last = None;
+        let differs = move |it: &&'p Self| last.replace(&it.addresses) != Some(&it.addresses);
+        arrays.map(|it| &it.files).filter(differs).flat_map(|it| it.sources.iter().copied())
+    }
 }
 
 impl Planned<'_> {
@@ -60,7 +87,7 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// The dataset's inputs and the files of all planned chunks. Each version of a file comes once.
     pub fn sources(&self) -> Vec<&'a Arc<Source>> {
-        let files = self.arrays.iter().flat_map(|planned| planned.files.iter().copied());
+        let files = Files::of_all(self.arrays.iter());
         let mut met = HashSet::new();
         self.dataset.inputs.iter().chain(files).filter(|it| met.insert(Arc::as_ptr(it))).collect()
     }

@@ -152,9 +152,13 @@ fn build(Case { axis, width, pieces }: &Case) -> (Array, Vec<u8>, Vec<i32>) {
             filters,
             ..Encoding::plain(numbers(vec![UNWRITTEN]).reshaped(Vec::new()), &chunk)
         };
-        let whole = Piece::new(stored.into(), Arc::new(encoding), chunks.finish().unwrap().into());
+        let whole =
+            Piece::new(Vec::from(stored), Arc::new(encoding), chunks.finish().unwrap().into());
         built.push(
-            whole.slice(*axis, storage.skip..stored[*axis]).unwrap().at(oriented(start, 0).into()),
+            whole
+                .slice(*axis, storage.skip..stored[*axis])
+                .unwrap()
+                .at(Vec::from(oriented(start, 0))),
         );
         start += storage.length;
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hdfref_core::{Error, Result};
 use hdfref_io::Job;
-use hdfref_model::{ChunkRef, Page, Piece, grid};
+use hdfref_model::{ChunkRef, Page, PerAxis, Piece, grid};
 
 use crate::candidates::Along;
 use crate::chunking::Chunking;
@@ -21,7 +21,7 @@ pub struct Overlay<'l> {
     /// Whether the piece's encoding is the chunking's.
     pub(crate) usable: bool,
     axes: Vec<Along>,
-    grid: Vec<u64>,
+    grid: PerAxis,
 }
 
 /// What a stored chunk means for one cell that it overlaps.
@@ -52,7 +52,7 @@ impl<'l> Overlay<'l> {
     }
 
     /// The cell of the piece's first chunk, if every chunk is exactly one cell.
-    pub(crate) fn first_cell(&self) -> Option<Vec<u64>> {
+    pub(crate) fn first_cell(&self) -> Option<PerAxis> {
         if !self.usable || self.piece.chunks.has_masks() {
             return None;
         }
@@ -163,27 +163,30 @@ impl<'l> Overlay<'l> {
         Ok(())
     }
 
+    #[inline]
     fn stored_among<'a>(
         &self,
         page: &'a Page,
         entries: Range<usize>,
         mut visit: impl FnMut(ChunkRef<'a>, Cell<'a>),
     ) -> Result<()> {
-        let (mut chunks, mut cursor) = (page.among(entries), grid::Cursor::new(&self.grid));
-        let Some(first) = self.first_cell() else {
+        let (mut chunks, first) = (page.among(entries), self.first_cell());
+        if let Some(shift) = first.as_ref().and_then(|first| self.shift_from(first)) {
+            for chunk in chunks {
+                let index = shift.saturating_add(chunk.index);
+                visit(chunk, Cell::Reference(ChunkRef { index, ..chunk }));
+            }
+            return Ok(());
+        }
+        let mut cursor = grid::Cursor::new(&self.grid);
+        let Some(first) = first else {
             return chunks.try_for_each(|chunk| {
                 self.cells(cursor.seek(chunk.index), chunk, |cell| visit(chunk, cell))
             });
         };
-        let start = self.shift_from(&first);
         for chunk in chunks {
-            let index = match start {
-                Some(start) => start.saturating_add(chunk.index),
-                None => {
-                    let position = cursor.seek(chunk.index).iter().zip(&first);
-                    self.index(position.map(|(at, first)| at.saturating_add(*first)))?
-                }
-            };
+            let position = cursor.seek(chunk.index).iter().zip(&first);
+            let index = self.index(position.map(|(at, first)| at.saturating_add(*first)))?;
             visit(chunk, Cell::Reference(ChunkRef { index, ..chunk }));
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hdfref_core::{Error, Message, Result};
 use hdfref_io::Job;
 
-use crate::{Attributes, DataType, Piece, Source, Values, grid};
+use crate::{Attributes, DataType, Names, Piece, Source, Values, grid};
 
 /// A tree of groups whose arrays lie in other files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -125,7 +125,7 @@ pub struct Array {
     /// Its name within its group.
     pub name: String,
     /// The name of each axis.
-    pub dimensions: Vec<String>,
+    pub dimensions: Names,
     /// The length of each axis.
     pub shape: Vec<u64>,
     /// The type that reads give. Pieces of another type are converted, exactly.
@@ -143,8 +143,8 @@ impl Array {
     pub fn new(name: String, dimensions: Vec<String>, piece: Piece) -> Self {
         Self {
             name,
-            dimensions,
-            shape: piece.shape.clone(),
+            dimensions: dimensions.into(),
+            shape: piece.shape.to_vec(),
             dtype: piece.encoding.dtype.clone(),
             type_name: None,
             attributes: Attributes::default(),

@@ -14,6 +14,7 @@ mod datatype;
 pub mod grid;
 pub mod json;
 mod manifest;
+mod names;
 mod netcdf_fill;
 mod number;
 pub mod numpy;
@@ -35,8 +36,9 @@ pub use manifest::{
     ChunkRef, Lineage, LoadedPage, Manifest, ManifestBuilder, Outline, Page, PageBuilder,
     PageHandle, PageRef, Pages, PieceId, Place, SavedPage,
 };
+pub use names::Names;
 pub use number::{ByteOrder, Number, NumberKind, Scalar};
-pub use piece::{Elements, Encoding, Piece};
+pub use piece::{Elements, Encoding, PerAxis, Piece};
 pub use read::{PieceIndex, check_decoding, read_all, read_region, read_region_into};
 pub use selection::Span;
 pub use share::Sharing;

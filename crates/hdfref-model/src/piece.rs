@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hdfref_codec::Filter;
 use hdfref_core::{Error, Result};
+use smallvec::{SmallVec, smallvec};
 
 use crate::manifest::Regrid;
 use crate::{Converter, DataType, Manifest, Recode, Source, Span, Values, grid};
@@ -82,13 +83,16 @@ impl Encoding {
     }
 }
 
+/// A number for each axis. Archives have millions of pieces, so the usual ranks allocate nothing.
+pub type PerAxis = SmallVec<[u64; 4]>;
+
 /// A box of an array. Its chunks form a regular grid of their own, which just covers it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
     /// Where its first element lies in the array.
-    pub origin: Vec<u64>,
+    pub origin: PerAxis,
     /// Its lengths.
-    pub shape: Vec<u64>,
+    pub shape: PerAxis,
     /// Where its first element lies in its first chunk. Empty unless it was sliced mid-chunk.
     pub skip: Vec<u64>,
     /// How its chunks decode.
@@ -101,9 +105,10 @@ pub struct Piece {
 
 impl Piece {
     /// A piece at the origin.
-    pub fn new(shape: Vec<u64>, encoding: Arc<Encoding>, chunks: Manifest) -> Self {
+    pub fn new(shape: impl Into<PerAxis>, encoding: Arc<Encoding>, chunks: Manifest) -> Self {
+        let shape = shape.into();
         Self {
-            origin: vec![0; shape.len()],
+            origin: smallvec![0; shape.len()],
             shape,
             skip: Vec::new(),
             encoding,
@@ -113,7 +118,8 @@ impl Piece {
     }
 
     /// A piece at the origin that holds `fill` everywhere.
-    pub fn filled(shape: Vec<u64>, fill: Values) -> Self {
+    pub fn filled(shape: impl Into<PerAxis>, fill: Values) -> Self {
+        let shape = shape.into();
         let encoding = Encoding::plain(fill, &shape);
         Self::new(shape, Arc::new(encoding), Manifest::default())
     }
@@ -128,8 +134,8 @@ impl Piece {
     }
 
     /// The same piece at `origin`.
-    pub fn at(self, origin: Vec<u64>) -> Self {
-        Self { origin, ..self }
+    pub fn at(self, origin: impl Into<PerAxis>) -> Self {
+        Self { origin: origin.into(), ..self }
     }
 
     /// Where its first element lies in its first chunk, along `axis`.
@@ -139,7 +145,7 @@ impl Piece {
     }
 
     /// Its chunks along each axis.
-    pub fn grid(&self) -> Vec<u64> {
+    pub fn grid(&self) -> PerAxis {
         let axes = self.shape.iter().zip(&self.encoding.chunk_shape).enumerate();
         axes.map(|(axis, (length, chunk))| {
             length.saturating_add(self.skipped(axis)).div_ceil((*chunk).max(1))
@@ -174,7 +180,7 @@ impl Piece {
                 .zip(&selection)
                 .map(|(at, span)| at.saturating_add(span.start))
                 .collect(),
-            shape: Span::shape(&selection),
+            shape: Span::shape(&selection).into(),
             skip: if skip.iter().any(|skip| *skip > 0) { skip } else { Vec::new() },
             encoding: Arc::clone(&self.encoding),
             chunks: Manifest::default(),
@@ -197,10 +203,11 @@ impl Piece {
     /// # Errors
     /// If the chunks of the new grid cannot be counted.
     pub fn grow(&mut self, shape: &[u64]) -> Result<()> {
-        let from = self.grid();
-        (self.shape, self.values) = (shape.to_vec(), None);
+        let from = self.grid().into_vec();
+        (self.shape, self.values) = (shape.into(), None);
         let (kept, axes) = (Span::all(&from), (0..from.len()).collect());
-        self.chunks = self.chunks.regridded(Regrid { from, kept, axes, to: self.grid() })?;
+        self.chunks =
+            self.chunks.regridded(Regrid { from, kept, axes, to: self.grid().into_vec() })?;
         Ok(())
     }
 
@@ -222,14 +229,14 @@ impl Piece {
             order.insert(0, axis);
         }
         if let Some(values) = &mut self.values {
-            Arc::make_mut(values).shape.clone_from(&self.shape);
+            Arc::make_mut(values).shape = self.shape.to_vec();
         }
         self
     }
 
     /// Axis `i` of the result is axis `axes[i]` of this piece. No chunk is touched.
     pub fn transposed(&self, axes: &[usize]) -> Result<Self> {
-        let from = self.grid();
+        let from = self.grid().into_vec();
         let unchanged: Vec<usize> = (0..axes.len()).collect();
         let stored = self.encoding.axis_order.as_ref().unwrap_or(&unchanged);
         let order: Vec<usize> =
@@ -240,8 +247,8 @@ impl Piece {
             ..Encoding::clone(&self.encoding)
         };
         Ok(Self {
-            origin: grid::permuted(&self.origin, axes),
-            shape: grid::permuted(&self.shape, axes),
+            origin: grid::permuted(&self.origin, axes).into(),
+            shape: grid::permuted(&self.shape, axes).into(),
             skip: grid::permuted(&self.skip, axes),
             encoding: Arc::new(encoding),
             chunks: self.chunks.regridded(Regrid {

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::{Attributes, DataTree, Encoding, Values};
+use crate::{Attributes, DataTree, Encoding, Names, Values};
 
-/// Makes equal attributes, encodings and kept values one allocation, across datasets.
+/// Makes equal attributes, dimensions, encodings and kept values one allocation, across datasets.
 ///
 /// That bounds the memory of a long series, and lets comparisons stop at the pointer.
 #[derive(Debug, Default)]
 pub struct Sharing {
     attributes: Pool<Attributes>,
+    dimensions: Pool<Names>,
     encodings: Pool<Arc<Encoding>>,
     values: Pool<Arc<Values>>,
 }
@@ -23,6 +24,8 @@ impl Sharing {
             let of_arrays = group.arrays.iter_mut().map(|array| &mut array.attributes);
             of_arrays.chain([&mut group.attributes])
         }));
+        let arrays = dataset.groups.iter_mut().flat_map(|group| &mut group.arrays);
+        self.dimensions.share(arrays.map(|array| &mut array.dimensions));
         self.encodings.share(dataset.pieces_mut().map(|piece| &mut piece.encoding));
         self.values.share(dataset.pieces_mut().filter_map(|piece| piece.values.as_mut()));
     }

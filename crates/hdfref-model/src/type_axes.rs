@@ -41,8 +41,8 @@ pub fn with_type_as_axes(array: &Array) -> Result<Cow<'_, Array>> {
             ..Values::clone(values)
         };
         Ok(Piece {
-            origin: [piece.origin.clone(), vec![0; inner.len()]].concat(),
-            shape: longer(&piece.shape),
+            origin: piece.origin.iter().copied().chain(inner.iter().map(|_| 0)).collect(),
+            shape: longer(&piece.shape).into(),
             encoding: Arc::new(encoding),
             values: piece.values.as_ref().map(retyped).map(Arc::new),
             ..piece.clone()

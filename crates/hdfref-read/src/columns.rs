@@ -11,10 +11,10 @@ use hdfref_parse::internal::{self as parse, ChunkListing, DataLayout, Stride};
 use crate::file::Context;
 use crate::storage::Stored;
 
-/// Chunks that one thread lists in one go. So few stay in the processor's cache until they are joined.
-const PART_CHUNKS: u64 = 6000;
+/// Chunks that one thread lists in one go. They become one page, and are not copied again.
+const PART_CHUNKS: u16 = 60_000;
 /// Parts that are under way at once. Over a network they share a round trip.
-const WINDOW: usize = 64;
+const WINDOW: usize = 16;
 
 /// The chunks of `stored`, which lie in `place`: all, or those that `selection` touches.
 pub(crate) async fn list(
@@ -30,8 +30,8 @@ pub(crate) async fn list(
         return Err(Error::unsupported("its grid has more than 2^64 chunks"));
     }
     let lister = Lister { context, listing: &listing, place, edges: Edges::of(stored) };
-    match listing.parts(PART_CHUNKS).as_slice() {
-        [only] => lister.part(only.clone()).await?.into_manifest(context.job.scratch),
+    match listing.parts(PART_CHUNKS.into()).as_slice() {
+        [only] => lister.part(only.clone(), 0).await?.into_manifest(context.job.scratch),
         parts => Box::pin(lister.all(parts)).await,
     }
 }
@@ -66,7 +66,7 @@ impl Lister<'_> {
         part: Range<usize>,
         joined: &Mutex<Joined<'_>>,
     ) -> Result<()> {
-        let listed = self.part(part).await?;
+        let listed = self.part(part, u16::MAX.into()).await?;
         let Joined { chunks, count, early } =
             &mut *joined.lock().unwrap_or_else(PoisonError::into_inner);
         early.insert(number, listed);
@@ -77,9 +77,9 @@ impl Lister<'_> {
         Ok(())
     }
 
-    async fn part(&self, part: Range<usize>) -> Result<PageBuilder> {
+    async fn part(&self, part: Range<usize>, room: usize) -> Result<PageBuilder> {
         self.context.job.check_cancelled()?;
-        let (counts, mut chunks) = (self.listing.grid(), PageBuilder::default());
+        let (counts, mut chunks) = (self.listing.grid(), PageBuilder::with_room(room));
         let mut add = |chunk: parse::Chunk<'_>| {
             // Positions lie within the grid, whose size fits.
             let axes = chunk.position().iter().zip(counts);

@@ -221,7 +221,7 @@ impl Dataset {
             Backing::Classic(file, number) => {
                 Some(file.axes(file.variable(*number).ok()?).map(|axis| text(&axis.name)).collect())
             }
-            Backing::Catalog(_, array) => Some(array.dimensions.clone()),
+            Backing::Catalog(_, array) => Some(array.dimensions.to_vec()),
         }
     }
 

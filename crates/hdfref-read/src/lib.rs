@@ -23,6 +23,7 @@ mod file;
 mod hdf4;
 mod holes;
 mod index;
+mod layouts;
 mod named;
 mod nuance;
 mod object;

@@ -1,15 +1,13 @@
-//! The pieces that hold an HDF5 dataset, for each layout.
+//! An HDF5 dataset's header, and the encoding of its elements.
 
 use std::sync::Arc;
 
 use hdfref_core::{Limits, Result};
-use hdfref_model::{Array, DataType, Elements, Encoding, Manifest, Piece, Place, Span, Values};
+use hdfref_model::{DataType, Elements, Encoding, Values};
 use hdfref_parse::internal::{Address, DataLayout, DatasetHeader, ObjectHeader};
 
 use crate::conversion::{Conversion, Hdf5Converter, codec_filters};
 use crate::file::Context;
-use crate::virtual_dataset::{self, Nesting};
-use crate::{columns, external};
 
 /// Fill values count this much less than structure. Real files have elements of over 128 MiB.
 const FILL_DISCOUNT: u64 = 4;
@@ -24,20 +22,14 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    pub(crate) async fn read<'a>(
+    /// With the shape that its header states.
+    pub(crate) async fn as_stated<'a>(
         context: &Context<'a>,
         object: &ObjectHeader<'a>,
-        nesting: &Nesting<'_>,
     ) -> Result<Self> {
         let header = DatasetHeader::read(&context.reader, object).await?;
         let shape = if header.dataspace.null { vec![0] } else { header.dataspace.shape.clone() };
-        let mut stored = Self { address: object.address, header, shape };
-        if matches!(stored.header.layout, DataLayout::Virtual(_))
-            && stored.is_unlimited().any(|it| it)
-        {
-            stored.shape = virtual_dataset::shape(context, &stored, nesting).await?;
-        }
-        Ok(stored)
+        Ok(Self { address: object.address, header, shape })
     }
 
     /// For each axis, whether it may grow without limit.
@@ -49,43 +41,6 @@ impl Stored {
         let (dtype, conversion) = Conversion::plan(&self.header.datatype)?;
         check_in_memory("the size of one element", dtype.size() as u64, context.job.limits)?;
         Ok((dtype, conversion))
-    }
-
-    /// Its array, with no names. Given a `selection`, that holds only the chunks this touches.
-    pub(crate) async fn array(
-        &self,
-        context: &Context<'_>,
-        path: &str,
-        selection: Option<&[Span]>,
-        nesting: &Nesting<'_>,
-    ) -> Result<Array> {
-        let encoding = self.encoding(context, path).await?;
-        let (dtype, shape) = (encoding.dtype.clone(), self.shape.clone());
-        let file = || Place::File(Arc::clone(&context.file.shared.source));
-        let one = |encoding, chunks| vec![Piece::new(shape.clone(), Arc::new(encoding), chunks)];
-        let pieces = match &self.header.layout {
-            _ if shape.contains(&0) => one(encoding, Manifest::default()),
-            _ if !self.header.external.is_empty() => {
-                Box::pin(external::pieces(context, self, path, encoding, nesting.holes())).await?
-            }
-            DataLayout::Compact(data) => one(
-                encoding,
-                Manifest::single(Place::Memory(Arc::new(data.clone())), 0, self.header.size()?),
-            ),
-            DataLayout::Contiguous { address: None, .. } => one(encoding, Manifest::default()),
-            DataLayout::Contiguous { address: Some(address), .. } => {
-                one(encoding, Manifest::single(file(), address.0, self.header.size()?))
-            }
-            DataLayout::Chunked(_) => {
-                one(encoding, columns::list(context, self, &file(), selection).await?)
-            }
-            DataLayout::Virtual(_) => {
-                virtual_dataset::pieces(context, self, path, encoding.fill, selection, nesting)
-                    .await?
-            }
-        };
-        let (name, dimensions, attributes) = Default::default();
-        Ok(Array { name, dimensions, shape, dtype, type_name: None, attributes, pieces })
     }
 
     pub(crate) async fn encoding(&self, context: &Context<'_>, path: &str) -> Result<Encoding> {

@@ -21,7 +21,7 @@ pub(super) fn name(dataset: &mut DataTree, Pair(wanted, names): &Pair) -> Result
             group.arrays.iter_mut().filter(|it| selects(wanted, &format!("{prefix}{}", it.name)))
         {
             if array.shape.len() == names.len() {
-                old.extend(std::mem::replace(&mut array.dimensions, names.clone()));
+                old.extend(std::mem::replace(&mut *array.dimensions, names.clone()));
             } else if !wanted.contains(['*', '?']) {
                 let cause = message![edit(), format!(" does not fit its shape {:?}", array.shape)];
                 return Err(Error::invalid(cause).in_object(&format!("{prefix}{}", array.name)));

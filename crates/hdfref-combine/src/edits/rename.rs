@@ -52,7 +52,7 @@ impl<'a> Renaming<'a> {
         {
             (group.path, group.attributes, group.dimensions) = (path, attributes, dimensions);
             for (array, new) in group.arrays.iter_mut().zip(arrays) {
-                (array.name, array.dimensions, array.attributes) = new;
+                (array.name, *array.dimensions, array.attributes) = new;
             }
         }
         let groups = dataset.groups.iter().map(|group| group.path.clone());

@@ -56,7 +56,7 @@ fn rename_where_alike(table: &mut Table, name: &str) {
     };
     let is_alike = table.variables.map(|it| lengths[table.definer(it.scope, name)].len() == 1);
     for (variable, _) in table.variables.iter_mut().zip(is_alike).filter(|(_, is)| *is) {
-        variable.parts.iter_mut().flat_map(|part| &mut part.array.dimensions).for_each(rename);
+        variable.parts.iter_mut().flat_map(|part| &mut *part.array.dimensions).for_each(rename);
     }
     for (scope, _) in table.scopes.iter_mut().zip(lengths).filter(|(_, own)| own.len() == 1) {
         scope.dimensions.iter_mut().for_each(|dimension| rename(&mut dimension.name));

@@ -67,7 +67,7 @@ impl Variable {
 
     /// Whether all its parts have the same dimensions in the same order.
     pub(crate) fn is_aligned(&self) -> bool {
-        self.parts.iter().all(|part| part.array.dimensions == self.dimensions())
+        self.parts.array_windows().all(|[a, b]| a.array.dimensions == b.array.dimensions)
     }
 
     /// The attributes of its parts, without most repeats.

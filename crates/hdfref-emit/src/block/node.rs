@@ -90,7 +90,7 @@ impl Node {
         Self {
             path,
             dimensions: Vec::new(),
-            axes: array.dimensions.iter().any(is_escaped).then(|| array.dimensions.clone()),
+            axes: array.dimensions.iter().any(is_escaped).then(|| array.dimensions.to_vec()),
             dtype: says_less.then(|| describe(&chunking.dtype)),
             type_name: array.type_name.clone(),
             attributes,

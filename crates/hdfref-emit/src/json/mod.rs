@@ -1,5 +1,7 @@
 //! Kerchunk's JSON format.
 
+mod chunk_keys;
+mod digits;
 mod keys;
 mod read;
 mod relay;

@@ -1,5 +1,7 @@
 //! Streams a plan out as kerchunk JSON, version 1.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -7,14 +9,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_core::{Result, Slice};
 use hdfref_io::{Job, io_error};
-use hdfref_model::{ChunkRef, Place, Source, grid};
+use hdfref_model::{ChunkRef, Place, Source};
 use serde_json::{Map, Value};
 
+use super::chunk_keys::Keys;
+use super::digits::push_number;
 use super::relay::{Turn, relay};
 use super::sections::{Section, Stretch, in_batches};
 use crate::contents::Documents;
 use crate::plan::{Plan, Planned};
-use crate::zarr::{Version, names};
 
 impl Plan<'_> {
     /// Writes the set, once its copies are made. Gives the number of chunks.
@@ -34,19 +37,22 @@ impl Plan<'_> {
         let remote = schemes.iter().filter(|scheme| schemes.len() > 1 && !scheme.is_empty());
         let templates: Map<String, Value> =
             remote.map(|scheme| (scheme.clone(), format!("{scheme}://").into())).collect();
+        let opening = |source: &Arc<Source>| (address(source), self.opening(source, &templates));
+        let openings = self.referenced_files().iter().map(opening).collect();
         let mut write = |sections: &[Section<'_>]| {
             relay(job.workers, out, sections.len(), &|number, turn| {
                 job.check_cancelled()?;
-                let (plan, templates) = (self, &templates);
+                let (plan, templates, openings) = (self, &templates, &openings);
                 let mut writer = Writer {
                     plan,
                     sidecar,
                     templates,
+                    openings,
                     turn,
                     failure: None,
                     chunks: 0,
                     source: None,
-                    source_text: Vec::new(),
+                    opening: Cow::default(),
                 };
                 sections.get(number).into_iter().flatten().try_for_each(|it| writer.stretch(it))?;
                 Ok(writer.chunks)
@@ -54,6 +60,20 @@ impl Plan<'_> {
         };
         in_batches(job, self, &mut write).await
     }
+
+    /// The text of a reference to `source`, from its key's end to its offset.
+    fn opening(&self, source: &Source, templates: &Map<String, Value>) -> Vec<u8> {
+        let mut location = self.options.recorded_location(source);
+        if !templates.is_empty() && location.contains("{{") {
+            // fsspec halves doubled braces, and then formats the result, which halves them again.
+            location = location.replace('{', "{{{{").replace('}', "}}}}");
+        }
+        format!("\":[{},", Value::from(location)).into_bytes()
+    }
+}
+
+fn address(source: &Arc<Source>) -> usize {
+    Arc::as_ptr(source).addr()
 }
 
 /// Writes one section. It keeps the first failure, so that the loop over chunks has none to check.
@@ -61,12 +81,14 @@ struct Writer<'a, 'l, 'o> {
     plan: &'a Plan<'a>,
     sidecar: Option<&'a Arc<Source>>,
     templates: &'a Map<String, Value>,
+    /// Those of the plan's files, by their addresses.
+    openings: &'a HashMap<usize, Vec<u8>>,
     turn: &'a mut Turn<'l, 'o>,
     failure: Option<io::Error>,
     chunks: u64,
-    /// The file of the last reference, and its text from the key's end to the offset.
+    /// The file of the last reference, and its opening.
     source: Option<Arc<Source>>,
-    source_text: Vec<u8>,
+    opening: Cow<'a, [u8]>,
 }
 
 impl Writer<'_, '_, '_> {
@@ -127,12 +149,15 @@ impl Writer<'_, '_, '_> {
         let documents = documents.map_err(|error| self.note(Err(error)));
         for (key, text) in documents.into_iter().flatten() {
             self.json(std::mem::replace(&mut before, b",\n"), key.as_str());
-            self.json(b":", &*String::from_utf8_lossy(&text));
+            match str::from_utf8(&text) {
+                Ok(text) => self.json(b":", text),
+                Err(error) => self.note(Err(io::Error::other(error))),
+            }
             self.turn.keep_short();
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn chunk(&mut self, keys: &mut Keys<'_>, chunk: ChunkRef<'_>) {
         keys.write(chunk.index, self.turn.text);
         match chunk.place {
@@ -140,11 +165,7 @@ impl Writer<'_, '_, '_> {
                 if !self.source.as_ref().is_some_and(|last| Arc::ptr_eq(last, source)) {
                     self.switch_to(source);
                 }
-                self.turn.text.extend_from_slice(&self.source_text);
-                push_number(self.turn.text, chunk.offset);
-                self.turn.text.push(b',');
-                push_number(self.turn.text, chunk.length);
-                self.turn.text.push(b']');
+                push_range(self.turn.text, &self.opening, chunk.offset, chunk.length);
             }
             Place::Memory(bytes) => self.inline(bytes, chunk),
         }
@@ -163,75 +184,19 @@ impl Writer<'_, '_, '_> {
     }
 
     fn switch_to(&mut self, source: &Arc<Source>) {
-        let mut location = self.plan.options.recorded_location(source);
-        if !self.templates.is_empty() && location.contains("{{") {
-            // fsspec halves doubled braces, and then formats the result, which halves them again.
-            location = location.replace('{', "{{{{").replace('}', "}}}}");
-        }
-        self.source_text.clear();
-        self.source_text.extend(br#"":["#);
-        let written = serde_json::to_writer(&mut self.source_text, &location);
-        self.note(written.map_err(io::Error::from));
-        self.source_text.push(b',');
+        self.opening = match self.openings.get(&address(source)) {
+            Some(known) => known.into(),
+            None => self.plan.opening(source, self.templates).into(),
+        };
         self.source = Some(Arc::clone(source));
     }
 }
 
-#[inline]
-fn push_number(buffer: &mut Vec<u8>, number: u64) {
-    buffer.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-}
-
-/// Spells the keys of one array's chunks, reusing all but the last number while it can.
-struct Keys<'a> {
-    cursor: grid::Cursor<'a>,
-    separator: u8,
-    /// From the comma before the key up to its last number.
-    text: Vec<u8>,
-    /// The part of `text` that is the same for all chunks.
-    fixed: usize,
-    /// The indexes that `text` is right for. Each one's last number is its distance from the first.
-    row: std::ops::Range<u64>,
-    row_length: Option<u64>,
-}
-
-impl<'a> Keys<'a> {
-    fn new(planned: &Planned<'_>, counts: &'a [u64], version: Version) -> Self {
-        let (start, separator) = match (version, counts) {
-            (Version::V2, []) => ("0", b'.'),
-            (Version::V2, _) => ("", b'.'),
-            (Version::V3, []) => ("c", b'/'),
-            (Version::V3, _) => ("c/", b'/'),
-        };
-        let key = names::join(&names::key(&planned.path()), start);
-        let mut text = format!(",\n{}", Value::from(key)).into_bytes();
-        text.pop();
-        Self {
-            cursor: grid::Cursor::new(counts),
-            separator,
-            fixed: text.len(),
-            text,
-            row: 0..0,
-            row_length: counts.last().copied(),
-        }
-    }
-
-    /// Writes the key up to its closing quote.
-    #[inline]
-    fn write(&mut self, index: u64, out: &mut Vec<u8>) {
-        let Some(row_length) = self.row_length else { return out.extend_from_slice(&self.text) };
-        if !self.row.contains(&index)
-            && let Some((last, outer)) = self.cursor.seek(index).split_last()
-        {
-            self.text.truncate(self.fixed);
-            for at in outer {
-                push_number(&mut self.text, *at);
-                self.text.push(self.separator);
-            }
-            let first = index.saturating_sub(*last);
-            self.row = first..first.saturating_add(row_length);
-        }
-        out.extend_from_slice(&self.text);
-        push_number(out, index.saturating_sub(self.row.start));
-    }
+#[inline(always)]
+fn push_range(text: &mut Vec<u8>, opening: &[u8], offset: u64, length: u64) {
+    text.extend_from_slice(opening);
+    push_number(text, offset);
+    text.push(b',');
+    push_number(text, length);
+    text.push(b']');
 }

@@ -38,9 +38,12 @@ pub(super) fn cut(
         });
         let chunks = chunks
             .within(&counts, runs.iter().map(|run| Span::new(run.first, run.count)).collect())?;
-        let piece =
-            Piece::new(runs.iter().zip(shape).map(extent).collect(), Arc::clone(shared), chunks);
-        Ok(piece.at(runs.iter().map(|run| run.start).collect()))
+        let piece = Piece::new(
+            Vec::from_iter(runs.iter().zip(shape).map(extent)),
+            Arc::clone(shared),
+            chunks,
+        );
+        Ok(piece.at(Vec::from_iter(runs.iter().map(|run| run.start))))
     };
     (0..total).map(piece).collect()
 }

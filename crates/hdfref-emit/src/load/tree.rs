@@ -201,7 +201,7 @@ impl Tree {
         let named = node.axes.clone().filter(|axes| axes.len() == shape.len()).or(dimensions);
         Ok(Array {
             name: name.into(),
-            dimensions: named.unwrap_or_else(|| {
+            dimensions: named.map(Into::into).unwrap_or_else(|| {
                 (0..shape.len()).map(|axis| format!("{name}_dim_{axis}")).collect()
             }),
             dtype: encoding.dtype.clone(),

@@ -3,6 +3,7 @@
 //! Chunk `i` of an array is row `i % record_size` of its table `i / record_size`. Our block outlines
 //! each table, so a set opens without them, and a table that has not changed is not written again.
 
+mod columns;
 mod decode;
 mod encode;
 mod names;

@@ -112,10 +112,9 @@ impl SavedTable {
             "max_objects",
         )?;
         let mut chunks = self.array.reading.collector(&Budget::new(bytes.len() as u64, job.limits));
-        for entry in Table::decode(bytes, grid::to_usize(rows)?, job.limits)?.references() {
-            let (row, reference) = entry?;
-            chunks.push(job, self.rows.start.saturating_add(row), reference)?;
-        }
+        Table::decode(bytes, grid::to_usize(rows)?, job.limits)?.visit(|row, reference| {
+            chunks.push(job, self.rows.start.saturating_add(row), reference)
+        })?;
         chunks.finish(job).await?.finish()
     }
 }

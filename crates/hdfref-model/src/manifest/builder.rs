@@ -37,13 +37,18 @@ impl<'a> ManifestBuilder<'a> {
         self.close_if_full()
     }
 
-    /// Adds all the chunks of `later`.
+    /// Adds all the chunks of `later`. If they are many, they are a page of their own.
     ///
     /// # Errors
     /// As [`finish`](Self::finish).
     pub fn append(&mut self, later: PageBuilder) -> Result<()> {
-        if later.len() > PAGE_CHUNKS {
+        if later.len() > 2 * PAGE_CHUNKS {
             return later.finish()?.iter().try_for_each(|chunk| self.push(chunk));
+        }
+        if later.len() >= PAGE_CHUNKS / 4 {
+            self.close()?;
+            self.open = later;
+            return self.close();
         }
         self.open.append(later);
         self.close_if_full()
@@ -56,7 +61,9 @@ impl<'a> ManifestBuilder<'a> {
 
     fn close(&mut self) -> Result<()> {
         let page: Page = std::mem::take(&mut self.open).finish()?;
-        self.closed.push(PageHandle::new(page, self.scratch)?);
+        if !page.is_empty() {
+            self.closed.push(PageHandle::new(page, self.scratch)?);
+        }
         Ok(())
     }
 

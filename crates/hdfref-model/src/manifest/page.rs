@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hdfref_core::{Error, Result};
 use hdfref_io::Source;
+use smallvec::{SmallVec, smallvec};
 
 /// What the offset of a chunk counts from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,12 +60,12 @@ pub struct Page {
     /// The entries that have a filter mask.
     pub(super) masks: Vec<(usize, u32)>,
     /// Each place, with the first of the run of entries that lie in it.
-    pub(super) places: Vec<(usize, Place)>,
+    pub(super) places: SmallVec<[(usize, Place); 1]>,
 }
 
 impl Page {
     pub(super) fn single(place: Place, offset: u64, length: u64) -> Self {
-        Self { ranges: vec![(offset, length)], places: vec![(0, place)], ..Self::default() }
+        Self { ranges: vec![(offset, length)], places: smallvec![(0, place)], ..Self::default() }
     }
 
     /// How many chunks it has.
@@ -114,8 +115,21 @@ impl Page {
     }
 
     /// The chunks at `entries`, as far as there are any.
+    #[inline]
     pub fn among(&self, entries: Range<usize>) -> impl Iterator<Item = ChunkRef<'_>> {
-        entries.map_while(|entry| self.entry(entry))
+        let is_plain = self.indexes.is_empty() && self.masks.is_empty() && self.places.len() == 1;
+        let only_place = self.places().next().filter(|_| is_plain);
+        entries.map_while(move |entry| {
+            let Some(place) = only_place else { return self.entry(entry) };
+            let (offset, length) = *self.ranges.get(entry)?;
+            Some(ChunkRef {
+                index: self.first.wrapping_add(entry as u64),
+                place,
+                offset,
+                length,
+                mask: 0,
+            })
+        })
     }
 
     pub(super) fn has_masks(&self) -> bool {
@@ -182,9 +196,26 @@ impl Page {
 pub struct PageBuilder(Page);
 
 impl PageBuilder {
+    /// A builder that takes `count` chunks without moving any.
+    pub fn with_room(count: usize) -> Self {
+        Self(Page { ranges: Vec::with_capacity(count), ..Page::default() })
+    }
+
     /// Adds one chunk.
     #[inline]
     pub fn push(&mut self, chunk: ChunkRef<'_>) {
+        let goes_on = chunk.mask == 0
+            && self.is_followed_by(chunk.index)
+            && self.0.places.last().is_some_and(|(_, place)| place.is(chunk.place));
+        if !goes_on {
+            self.describe(chunk);
+        }
+        self.0.ranges.push((chunk.offset, chunk.length));
+    }
+
+    /// Notes the index, the mask and the place of the next chunk.
+    #[inline(never)]
+    fn describe(&mut self, chunk: ChunkRef<'_>) {
         if self.0.is_empty() {
             self.0.first = chunk.index;
         } else if !self.is_followed_by(chunk.index) {
@@ -195,12 +226,8 @@ impl PageBuilder {
             masks.push((ranges.len(), chunk.mask));
         }
         if !places.last().is_some_and(|(_, place)| place.is(chunk.place)) {
-            if places.is_empty() {
-                places.reserve_exact(1);
-            }
             places.push((ranges.len(), chunk.place.clone()));
         }
-        ranges.push((chunk.offset, chunk.length));
     }
 
     /// Adds all the chunks of `later`.

@@ -68,7 +68,7 @@ impl Piece {
             return Ok(());
         }
         let (dtype, whole) = (&self.encoding.dtype, Span::all(&self.shape));
-        let mut values = Values::zeroed(dtype.clone(), self.shape.clone())?;
+        let mut values = Values::zeroed(dtype.clone(), self.shape.to_vec())?;
         let (shares, quiet) = (Vec::from_iter(Share::decoded(self)), Job { monitor: &(), ..job });
         values.heap = read_shares(quiet, shares, dtype, &whole, &mut values.bytes).await?;
         self.values = Some(values.into());

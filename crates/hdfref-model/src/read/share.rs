@@ -8,7 +8,7 @@ use hdfref_io::Job;
 
 use super::output::Output;
 use crate::manifest::Touched;
-use crate::{ChunkRef, DataType, Elements, Page, Piece, Span, Values, grid};
+use crate::{ChunkRef, DataType, Elements, Page, PerAxis, Piece, Span, Values, grid};
 
 /// What one piece gives to a read.
 pub(super) struct Share<'a> {
@@ -19,7 +19,7 @@ pub(super) struct Share<'a> {
     pub(super) in_grid: Vec<Span>,
     /// Where the first of them goes in the output.
     pub(super) target: Vec<u64>,
-    pub(super) grid: Vec<u64>,
+    pub(super) grid: PerAxis,
     /// The stored chunks that hold them are these entries of this page, once it `has_chunks`.
     pub(super) page: Cow<'a, Page>,
     pub(super) has_chunks: bool,

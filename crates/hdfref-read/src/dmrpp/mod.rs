@@ -3,6 +3,7 @@
 //! The granule itself is not parsed, nor even opened until a value is read.
 
 mod attributes;
+mod chunk;
 mod groups;
 mod places;
 mod storage;

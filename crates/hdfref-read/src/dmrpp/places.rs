@@ -13,7 +13,8 @@ pub(super) struct Places<'a> {
     job: Job<'a>,
     sidecar: &'a str,
     options: OpenOptions,
-    /// By `href`. The granule's own is the empty one.
+    granule: Place,
+    /// The others, by `href`.
     known: HashMap<String, Place>,
 }
 
@@ -25,7 +26,8 @@ impl<'a> Places<'a> {
         href: Option<&str>,
         options: OpenOptions,
     ) -> Result<Self> {
-        let mut places = Self { job, sidecar, options, known: HashMap::new() };
+        let places =
+            Self { job, sidecar, options, granule: place(String::new()), known: HashMap::new() };
         let (path, query) = sidecar
             .split_once('?')
             .filter(|_| location::is_remote(sidecar))
@@ -39,13 +41,12 @@ impl<'a> Places<'a> {
             (href, None) => places
                 .locate(href.ok_or_else(|| Error::corrupt("it does not name its granule"))?)?,
         };
-        places.known.insert(String::new(), place(granule));
-        Ok(places)
+        Ok(Self { granule: place(granule), ..places })
     }
 
     /// The place of a chunk that has this `href`, or none.
     pub(super) fn of(&mut self, href: Option<&str>) -> Result<&Place> {
-        let href = href.unwrap_or_default();
+        let Some(href) = href.filter(|it| !it.is_empty()) else { return Ok(&self.granule) };
         if !self.known.contains_key(href) {
             self.known.insert(href.into(), place(self.locate(href)?));
         }

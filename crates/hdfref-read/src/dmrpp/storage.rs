@@ -9,6 +9,7 @@ use hdfref_io::Job;
 use hdfref_model::{ChunkRef, DataType, Encoding, Manifest, PageBuilder, Piece, Values, grid};
 
 use super::attributes::element;
+use super::chunk::{Chunk, ChunkGrid, integers};
 use super::places::Places;
 use super::xml::Node;
 
@@ -17,6 +18,8 @@ const FILTERS: [(&str, Codec); 3] =
     [("shuffle", Codec::Shuffle), ("deflate", Codec::Deflate), ("fletcher32", Codec::Fletcher32)];
 /// Values that are compressed within the XML count this much less than it.
 const INLINE_DISCOUNT: u64 = 4;
+/// Chunks that one thread reads in one go.
+const BATCH: usize = 1 << 10;
 
 pub(super) struct Reader<'a> {
     pub(super) job: Job<'a>,
@@ -29,10 +32,6 @@ pub(super) struct Reader<'a> {
 fn decoded(node: &Node<'_>) -> Result<Vec<u8>> {
     let text = Vec::from_iter(node.text.bytes().filter(|byte| !byte.is_ascii_whitespace()));
     BASE64_STANDARD.decode(text).map_err(|_| Error::corrupt("its inline values are not base64"))
-}
-
-fn integers(text: &str) -> impl Iterator<Item = Option<u64>> {
-    text.split([' ', ',', '[', ']', '\n']).filter(|it| !it.is_empty()).map(|it| it.parse().ok())
 }
 
 impl Reader<'_> {
@@ -53,7 +52,7 @@ impl Reader<'_> {
         // A variable that was never written has no chunks, but still this element.
         let Some(listed) = variable
             .child("chunks")
-            .or((size == 0 || variable.child("chunk").is_some()).then_some(variable))
+            .or((size == 0 || !variable.chunks.is_empty()).then_some(variable))
         else {
             return Err(Error::unsupported("DMR++ does not say where its values lie")
                 .with_remedy("index the granule itself"));
@@ -109,46 +108,13 @@ impl Reader<'_> {
     }
 
     fn chunks(&mut self, listed: &Node<'_>, piece: &Piece) -> Result<Manifest> {
-        let (counts, encoding, mut page) = (piece.grid(), &piece.encoding, PageBuilder::default());
-        let plain_size = grid::byte_count(&encoding.chunk_shape, encoding.dtype.size())?;
-        let all_filters =
-            !u32::MAX.unbounded_shl(u32::try_from(encoding.filters.len()).unwrap_or(u32::MAX));
-        for node in listed.all("chunk") {
-            let (offset, length): (u64, u64) = (node.parsed("offset")?, node.parsed("nBytes")?);
-            let mask =
-                if node.get("fm").is_some() { node.parsed::<u32>("fm")? & all_filters } else { 0 };
-            let mut position = vec![0; counts.len()];
-            if let Some(origin) = node.get("chunkPositionInArray").filter(|_| !counts.is_empty()) {
-                let on_grid = integers(origin).zip(encoding.chunk_shape.iter().chain([&0])).map(
-                    |(at, chunk)| {
-                        at.filter(|at| at.checked_rem(*chunk) == Some(0))?.checked_div(*chunk)
-                    },
-                );
-                let on_grid =
-                    on_grid.collect::<Option<Vec<u64>>>().filter(|it| it.len() == counts.len());
-                position = on_grid.ok_or_else(|| {
-                    Error::corrupt("a chunk does not start on the grid of chunks")
-                })?;
+        let (grid, mut page) = (ChunkGrid::of(piece)?, PageBuilder::default());
+        let read = |tags: &[_]| tags.iter().map(|tag| grid.read(*tag)).collect::<Result<Vec<_>>>();
+        for batch in self.job.workers.map(listed.chunks.chunks(BATCH).collect(), read) {
+            for Chunk { index, href, offset, length, mask } in batch?.into_iter().flatten() {
+                let place = self.places.of(href.as_deref())?;
+                page.push(ChunkRef { index, place, offset, length, mask });
             }
-            // One outside the array is left over from a shrink.
-            if length == 0 || position.iter().zip(&counts).any(|(at, count)| at >= count) {
-                continue;
-            }
-            if offset.checked_add(length).is_none() || (mask == all_filters && length != plain_size)
-            {
-                return Err(Error::corrupt(format!(
-                    "a chunk has {length} bytes, but its elements need {plain_size}"
-                )));
-            }
-            let index = grid::linear_index(position, &counts)
-                .ok_or_else(|| Error::unsupported("its grid has more than 2^64 chunks"))?;
-            page.push(ChunkRef {
-                index,
-                place: self.places.of(node.get("href"))?,
-                offset,
-                length,
-                mask,
-            });
         }
         page.into_manifest(self.job.scratch)
     }

@@ -168,7 +168,7 @@ impl Search<'_> {
                     span.address.0,
                     rows.saturating_mul(row_size),
                 );
-                let origin = [first].into_iter().chain(inner.iter().map(|_| 0)).collect();
+                let origin = Vec::from_iter([first].into_iter().chain(inner.iter().map(|_| 0)));
                 pieces.push(Piece::new(shape, Arc::new(encoding), chunk).at(origin));
             }
             first = first.saturating_add(rows);

@@ -104,7 +104,7 @@ pub fn rooted_at(mut dataset: DataTree, path: &str) -> Result<DataTree> {
     let (mut groups, others): (Vec<_>, Vec<_>) =
         dataset.groups.into_iter().partition(|group| is_within(&group.path, &root));
     let mut used: HashSet<String> =
-        groups.iter().flat_map(|it| &it.arrays).flat_map(|it| it.dimensions.clone()).collect();
+        groups.iter().flat_map(|it| &it.arrays).flat_map(|it| it.dimensions.to_vec()).collect();
     groups.iter_mut().for_each(|group| group.path = from_root(&group.path, &root).into());
     let top =
         groups.first_mut().filter(|top| top.path == "/").ok_or_else(|| no_such_group(&root))?;

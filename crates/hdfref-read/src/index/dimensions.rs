@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 
 use hdfref_core::{Budget, Error, Locate, Result, Setting, message};
-use hdfref_model::{Array, DataTree, DataType, Dimension, Group, grid};
+use hdfref_model::{Array, DataTree, DataType, Dimension, Group, Names, grid};
 use hdfref_parse::internal::Address;
 
 use super::found::{FoundDataset, FoundGroup, Survey};
@@ -64,7 +64,8 @@ pub(super) fn arrange(survey: Survey, budget: &Budget) -> Result<DataTree> {
         let FoundGroup { path, attributes, datasets, .. } = group;
         let mut arrays = Vec::with_capacity(datasets.len());
         for (dataset, axes) in datasets.into_iter().zip(axes) {
-            let array = table.finish(dataset, &axes, &types).in_object(&path)?;
+            let before = arrays.last().map(|it: &Array| &it.dimensions);
+            let array = table.finish(dataset, &axes, before, &types).in_object(&path)?;
             let names = array.iter().flat_map(|it| it.dimensions.iter().chain(&it.type_name));
             budget.charge(names.map(|name| name.len() as u64).sum())?;
             arrays.extend(array);
@@ -262,10 +263,12 @@ impl Table {
     }
 
     /// The variable of `dataset`, with its dimensions' names and lengths.
+    /// Most have the names of the variable `before`, and share them.
     fn finish(
         &self,
         dataset: FoundDataset,
         axes: &[usize],
+        before: Option<&Names>,
         types: &HashMap<DataType, String>,
     ) -> Result<Option<Array>> {
         let Some(mut array) = dataset.array else {
@@ -273,7 +276,9 @@ impl Table {
         };
         let dimensions =
             || axes.iter().filter_map(|number| self.get(*number)).map(|(_, dimension)| dimension);
-        array.dimensions = dimensions().map(|dimension| dimension.name.clone()).collect();
+        let names = || dimensions().map(|dimension| &dimension.name);
+        let same = before.filter(|before| before.iter().eq(names()));
+        array.dimensions = same.cloned().unwrap_or_else(|| names().cloned().collect());
         if !matches!(array.dtype, DataType::Number(_) | DataType::FixedString(_) | DataType::String)
         {
             array.type_name = types.get(&array.dtype).cloned();

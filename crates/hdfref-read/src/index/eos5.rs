@@ -148,7 +148,7 @@ fn name_dimensions(group: &mut Group, structure: &Structure) {
                 unlimited: false,
             }));
             group.dimensions.extend(new);
-            array.dimensions = stated.into();
+            array.dimensions = stated.to_vec().into();
         }
     }
     let used: HashSet<&String> = group.arrays.iter().flat_map(|it| &it.dimensions).collect();

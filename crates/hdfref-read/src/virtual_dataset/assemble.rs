@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hdfref_core::{Error, Result};
 use hdfref_model::{Array, Piece, Span, Values, grid, read_all};
 
-use super::Nesting;
+use super::nesting::Nesting;
 use super::picks::{Axis, Picks};
 use crate::file::Context;
 use crate::storage::check_in_memory;
@@ -69,9 +69,9 @@ pub(super) async fn pieces(
             pieces.extend(patch.cut(piece)?);
         }
     }
-    let filled = |gap: &Bounds| Piece::filled(gap.iter().map(length).collect(), fill.clone());
+    let filled = |gap: &Bounds| Piece::filled(Vec::from_iter(gap.iter().map(length)), fill.clone());
     pieces.extend(
-        gaps.iter().map(|gap| filled(gap).at(gap.iter().map(|range| range.start).collect())),
+        gaps.iter().map(|gap| filled(gap).at(Vec::from_iter(gap.iter().map(|range| range.start)))),
     );
     pieces.sort_unstable_by(|a, b| a.origin.cmp(&b.origin));
     Ok(pieces)

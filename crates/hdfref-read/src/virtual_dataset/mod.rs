@@ -1,82 +1,31 @@
 //! Virtual datasets: which sources exist, how far they reach, and the pieces that they make.
+//!
+//! A source is a dataset of any layout, so the shape and the array of every dataset start here.
 
 mod assemble;
+mod nesting;
 mod picks;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use hdfref_core::{BoxFuture, Error, ErrorKind, Limits, Locate, Result};
+use hdfref_core::{BoxFuture, Error, ErrorKind, Locate, Result};
 use hdfref_model::{Array, Piece, Span, Values};
 use hdfref_parse::ObjectKind;
 use hdfref_parse::internal::{Address, DataLayout, Mapping, ObjectHeader, Selection};
 
 use self::assemble::Placement;
+pub(crate) use self::nesting::Nesting;
 use self::picks::{Axis, Picks, unlimited};
 use crate::file::{Context, Hdf5};
-use crate::holes::Holes;
 use crate::resolve::resolve;
 use crate::storage::Stored;
-use crate::{WINDOW, text};
+use crate::{WINDOW, layouts, text};
 
 /// A source takes as long to open as this many objects take to list.
 const OBJECTS_FOR_A_SOURCE: u64 = 64;
 /// Each source is looked up through the same nodes of its group, which therefore count this much less.
 const LOOKUP_DISCOUNT: u64 = 16;
-
-/// The virtual datasets that led to the one at hand.
-pub(crate) enum Nesting<'n> {
-    /// None. It counts the work of all below, which shared sources could multiply.
-    Outermost(AtomicU64, Holes),
-    Within {
-        location: &'n str,
-        address: Address,
-        outer: &'n Nesting<'n>,
-    },
-}
-
-impl<'n> Nesting<'n> {
-    pub(crate) fn outermost(holes: Holes) -> Self {
-        Self::Outermost(AtomicU64::new(0), holes)
-    }
-
-    pub(crate) fn holes(&self) -> Holes {
-        match self {
-            Self::Within { outer, .. } => outer.holes(),
-            Self::Outermost(_, holes) => *holes,
-        }
-    }
-
-    fn enter(&'n self, context: &'n Context<'_>, entered: Address) -> Result<Self> {
-        let (mut level, mut depth, here) = (self, 1u64, context.file.location());
-        while let Self::Within { location, address, outer } = level {
-            if (*location, *address) == (here, entered) {
-                return Err(Error::corrupt("a virtual dataset is among its own sources"));
-            }
-            (level, depth) = (outer, depth.saturating_add(1));
-        }
-        // Each level holds several walks on the stack, so it gets an eighth of the usual depth.
-        let limit = context.job.limits.max_depth.div_ceil(8);
-        Limits::check("the nesting of virtual datasets", depth, limit, "max_depth")?;
-        Ok(Self::Within { location: here, address: entered, outer: self })
-    }
-
-    fn spend(&self, objects: u64, limits: &Limits) -> Result<()> {
-        match self {
-            Self::Within { outer, .. } => outer.spend(objects, limits),
-            Self::Outermost(spent, _) => {
-                let spent = spent.fetch_add(objects, Ordering::Relaxed).saturating_add(objects);
-                Limits::check(
-                    "the work of a virtual dataset, in objects,",
-                    spent,
-                    limits.max_objects,
-                    "max_objects",
-                )
-            }
-        }
-    }
-}
 
 /// A source's file and path, with any block number put in.
 type Name = (Vec<u8>, Vec<u8>);
@@ -94,6 +43,45 @@ struct Resolver<'r> {
     with_arrays: bool,
 }
 
+impl Stored {
+    /// With the shape that it has now.
+    pub(crate) async fn read<'a>(
+        context: &Context<'a>,
+        object: &ObjectHeader<'a>,
+        nesting: &Nesting<'_>,
+    ) -> Result<Self> {
+        let mut stored = Self::as_stated(context, object).await?;
+        if stored.is_virtual() && stored.is_unlimited().any(|it| it) {
+            stored.shape = shape(context, &stored, nesting).await?;
+        }
+        Ok(stored)
+    }
+
+    /// Its array, with no names. Given a `selection`, that holds only the chunks this touches.
+    pub(crate) async fn array(
+        &self,
+        context: &Context<'_>,
+        path: &str,
+        selection: Option<&[Span]>,
+        nesting: &Nesting<'_>,
+    ) -> Result<Array> {
+        let encoding = self.encoding(context, path).await?;
+        let (dtype, shape) = (encoding.dtype.clone(), self.shape.clone());
+        let pieces = if self.is_virtual() && !shape.contains(&0) && self.header.external.is_empty()
+        {
+            pieces(context, self, path, encoding.fill, selection, nesting).await?
+        } else {
+            layouts::pieces(context, self, path, encoding, selection, nesting.holes()).await?
+        };
+        let (name, dimensions, attributes) = Default::default();
+        Ok(Array { name, dimensions, shape, dtype, type_name: None, attributes, pieces })
+    }
+
+    fn is_virtual(&self) -> bool {
+        matches!(self.header.layout, DataLayout::Virtual(_))
+    }
+}
+
 /// With this returned first, none of the rest is linked.
 fn not_built<'a, T: 'a>() -> BoxFuture<'a, Result<T>> {
     Box::pin(async {
@@ -104,7 +92,7 @@ fn not_built<'a, T: 'a>() -> BoxFuture<'a, Result<T>> {
 
 /// The shape that the sources give an unlimited virtual dataset now, as libhdf5 sets it by default:
 /// far enough for the source that reaches farthest.
-pub(crate) fn shape<'a>(
+fn shape<'a>(
     context: &'a Context<'a>,
     stored: &'a Stored,
     nesting: &'a Nesting<'a>,
@@ -145,7 +133,7 @@ pub(crate) fn shape<'a>(
 }
 
 /// Pieces that tile the dataset. Mappings that `selection` does not reach are left as `fill`.
-pub(crate) fn pieces<'a>(
+fn pieces<'a>(
     context: &'a Context<'a>,
     stored: &'a Stored,
     path: &'a str,

@@ -299,7 +299,7 @@ impl Dataset<'_> {
     pub(super) fn dimensions_by(&self, attributes: &[read::Attribute]) -> Vec<Option<String>> {
         let named = match &self.storage {
             Storage::File(stored) => stored.classic_dimensions(),
-            Storage::Set(array) => Some(array.get().dimensions.clone()),
+            Storage::Set(array) => Some(array.get().dimensions.to_vec()),
         };
         let rank = self.shape().map_or(0, <[u64]>::len);
         match named {

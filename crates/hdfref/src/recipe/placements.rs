@@ -44,7 +44,8 @@ impl Placements {
 impl ArrayPlacements {
     fn of(path: String, array: &Array) -> Self {
         let mut placements = Self { path, shape: array.shape.clone(), ..Self::default() };
-        let (mut last, mut corner) = (PieceId { input: 0, piece: 0 }, &vec![0; array.shape.len()]);
+        let (mut last, mut corner) =
+            (PieceId { input: 0, piece: 0 }, &vec![0; array.shape.len()][..]);
         for (piece, identity) in array.pieces.iter().zip(identities(array)) {
             let Some((root, form)) = identity else { continue };
             placements.inputs.push(root.input.wrapping_sub(last.input).cast_signed());

@@ -67,9 +67,9 @@ fn reattach_array(
         match found.filter(|origin| origin.len() == piece.shape.len() && !piece.shape.contains(&0))
         {
             Some(old_origin) => blocks.push(Block {
-                origin: piece.origin,
+                origin: piece.origin.to_vec(),
                 old_origin: old_origin.clone(),
-                shape: piece.shape,
+                shape: piece.shape.to_vec(),
             }),
             None => array.pieces.push(piece),
         }

@@ -136,7 +136,15 @@ impl Variable {
         };
         let pieces = pieces.map_err(|error| error.in_object(&name))?;
         let attributes = attributes(self.attributes);
-        let array = Array { name, dimensions, shape, dtype, type_name, attributes, pieces };
+        let array = Array {
+            name,
+            dimensions: dimensions.into(),
+            shape,
+            dtype,
+            type_name,
+            attributes,
+            pieces,
+        };
         array.validate().map(|()| array)
     }
 }

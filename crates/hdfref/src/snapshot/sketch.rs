@@ -138,7 +138,7 @@ impl Sketch {
             values.dtype == piece.encoding.dtype
                 && hdfref_model::grid::element_count(&piece.shape).ok() == Some(values.len() as u64)
         };
-        let values = piece.filter(fits).map(|piece| values.clone().reshaped(piece.shape.clone()));
+        let values = piece.filter(fits).map(|piece| values.clone().reshaped(piece.shape.to_vec()));
         if let Some(Filling { values: unknown @ None, .. }) = self.fillings.get_mut(number) {
             *unknown = values.map(Arc::new);
         }

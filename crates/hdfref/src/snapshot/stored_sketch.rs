@@ -129,8 +129,8 @@ fn store_array(
 ) -> Result<Array<HollowPiece>> {
     let piece = |model::Piece { origin, shape, skip, encoding, .. }: &model::Piece| {
         Ok(HollowPiece(
-            origin.clone(),
-            shape.clone(),
+            origin.to_vec(),
+            shape.to_vec(),
             skip.clone(),
             Encoding::of(encoding, sources)?,
         ))
@@ -146,7 +146,7 @@ fn restore_array(
     let array = array.restore(|HollowPiece(origin, shape, skip, encoding)| {
         let piece =
             model::Piece::new(shape, Arc::new(encoding.restore(sources)?), Default::default());
-        Ok(model::Piece { origin, skip, ..piece })
+        Ok(model::Piece { origin: origin.into(), skip, ..piece })
     })?;
     array.validate().map(|()| array)
 }
@@ -236,7 +236,7 @@ impl Restoring<'_> {
         };
         if values
             .as_ref()
-            .is_some_and(|it| (&it.dtype, &it.shape) != (&piece.encoding.dtype, &piece.shape))
+            .is_some_and(|it| (&it.dtype, &*it.shape) != (&piece.encoding.dtype, &*piece.shape))
         {
             return Err(malformed("a sketch's values do not fit their piece"));
         }

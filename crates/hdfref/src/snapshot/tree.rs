@@ -80,7 +80,7 @@ impl<P> Array<P> {
     pub(super) fn of(array: &model::Array, pieces: &mut impl Iterator<Item = P>) -> Self {
         Self {
             name: array.name.clone(),
-            dimensions: array.dimensions.clone(),
+            dimensions: array.dimensions.to_vec(),
             shape: array.shape.clone(),
             dtype: (&array.dtype).into(),
             type_name: array.type_name.clone(),
@@ -95,7 +95,7 @@ impl<P> Array<P> {
     ) -> Result<model::Array> {
         Ok(model::Array {
             name: self.name,
-            dimensions: self.dimensions,
+            dimensions: self.dimensions.into(),
             shape: self.shape,
             dtype: self.dtype.restore()?,
             type_name: self.type_name,

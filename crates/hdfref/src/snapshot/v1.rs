@@ -85,8 +85,8 @@ impl Snapshot {
         let inputs = self.inputs.into_iter().map(|it| sources.shared(it)).collect();
         let mut piece = |piece: Piece| {
             Ok(model::Piece {
-                origin: piece.origin,
-                shape: piece.shape,
+                origin: piece.origin.into(),
+                shape: piece.shape.into(),
                 skip: piece.skip,
                 encoding: Arc::new(piece.encoding.restore(&mut sources)?),
                 chunks: piece.chunks.restore(&mut sources)?.into_manifest(job.scratch)?,

@@ -123,8 +123,8 @@ impl Snapshot {
                 Run::extend(&mut chunks, &*page.load(job).await?, &mut sources);
             }
             pieces.push(Piece {
-                origin: piece.origin.clone(),
-                shape: piece.shape.clone(),
+                origin: piece.origin.to_vec(),
+                shape: piece.shape.to_vec(),
                 skip: piece.skip.clone(),
                 encoding: encodings.number(&piece.encoding),
                 chunks,
@@ -153,8 +153,8 @@ impl Snapshot {
             let mut chunks = model::ManifestBuilder::new(job.scratch);
             piece.chunks.into_iter().try_for_each(|run| run.restore(&sources, &mut chunks))?;
             Ok(model::Piece {
-                origin: piece.origin,
-                shape: piece.shape,
+                origin: piece.origin.into(),
+                shape: piece.shape.into(),
                 skip: piece.skip,
                 encoding: listed(&encodings, piece.encoding)?,
                 chunks: chunks.finish()?,
