@@ -4,13 +4,45 @@ use std::fs::File;
 
 use memmap2::{Mmap, MmapOptions};
 
+/// A mapped file.
+pub(crate) struct Mapped(Option<Mmap>);
+
+impl AsRef<[u8]> for Mapped {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+/// Taking a large map down is a tenth of indexing it, so another thread does that meanwhile.
+#[cfg(target_os = "linux")]
+impl Drop for Mapped {
+    #[expect(unsafe_code, reason = "advice on a map is a system call")]
+    fn drop(&mut self) {
+        const LARGE: usize = 64 << 20;
+        // Unmapping all at once would keep the other threads from growing their heaps.
+        const STEP: usize = 8 << 20;
+        let Some(map) = self.0.take_if(|map| map.len() >= LARGE) else { return };
+        let release = move || {
+            for start in (0..map.len()).step_by(STEP) {
+                let length = STEP.min(map.len().saturating_sub(start));
+                // SAFETY: the range lies within a read-only map that nothing borrows any more.
+                let _ = unsafe {
+                    map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, length)
+                };
+            }
+        };
+        // If no thread can be had, the map is dropped here.
+        drop(std::thread::Builder::new().spawn(release));
+    }
+}
+
 /// The first `size` bytes of `file`, unless its file system or the address space refuses.
 #[expect(unsafe_code, reason = "a map cannot be made without it")]
-pub(crate) fn map(file: &File, size: u64) -> Option<Mmap> {
+pub(crate) fn map(file: &File, size: u64) -> Option<Mapped> {
     let size = usize::try_from(size).ok()?;
     // SAFETY: the map is read-only, and is made only for callers who asked for one and so accept
     // that another process may change the file. Every access to it is bounds-checked.
-    unsafe { MmapOptions::new().len(size).map(file) }.ok()
+    unsafe { MmapOptions::new().len(size).map(file) }.ok().map(|map| Mapped(Some(map)))
 }
 
 /// Asks that the map behind a large, fresh `buffer` be made of huge pages, as NumPy does for arrays.

@@ -79,14 +79,10 @@ impl Lister<'_> {
 
     async fn part(&self, part: Range<usize>, room: usize) -> Result<PageBuilder> {
         self.context.job.check_cancelled()?;
-        let (counts, mut chunks) = (self.listing.grid(), PageBuilder::with_room(room));
+        let (place, edges, mut chunks) = (self.place, &self.edges, PageBuilder::with_room(room));
         let mut add = |chunk: parse::Chunk<'_>| {
-            // Positions lie within the grid, whose size fits.
-            let axes = chunk.position().iter().zip(counts);
-            let index =
-                axes.fold(0u64, |index, (at, count)| index.wrapping_mul(*count).wrapping_add(*at));
-            let (offset, length, mask) = (chunk.offset(), chunk.length(), self.edges.mask(&chunk));
-            chunks.push(ChunkRef { index, place: self.place, offset, length, mask });
+            let (offset, length, mask) = (chunk.offset(), chunk.length(), edges.mask(&chunk));
+            chunks.push(ChunkRef { index: chunk.index(), place, offset, length, mask });
         };
         self.listing.visit_part(&self.context.reader, part, &mut add).await?;
         Ok(chunks)

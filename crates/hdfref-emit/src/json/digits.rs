@@ -1,39 +1,48 @@
-//! Spells numbers eight digits at a time. A set has three for each chunk, and they are most of its cost.
+//! Spells numbers four digits at a time. A set has three for each chunk, and they are most of its cost.
 
-#![expect(clippy::arithmetic_side_effects, reason = "each lane stays within its bits")]
+#![expect(clippy::arithmetic_side_effects, reason = "it counts the digits of one group")]
 
-const EIGHT_DIGITS: u64 = 100_000_000;
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+const GROUP: u64 = 10_000;
+
+/// Each number below [`GROUP`], with its leading zeros.
+#[expect(clippy::indexing_slicing, reason = "it is evaluated when it is compiled")]
+static GROUPS: [[u8; 4]; 10_000] = {
+    let (mut groups, mut at, digit) = ([[0; 4]; 10_000], 0, b"0123456789");
+    while at < groups.len() {
+        groups[at] = [digit[at / 1000], digit[at / 100 % 10], digit[at / 10 % 10], digit[at % 10]];
+        at += 1;
+    }
+    groups
+};
 
 /// Appends `number` in decimal.
 #[inline(always)]
 pub(super) fn push_number(text: &mut Vec<u8>, number: u64) {
-    if number >= EIGHT_DIGITS {
-        return push_long(text, number);
+    match number / GROUP {
+        0 => return push_first_group(text, number),
+        before @ ..GROUP => push_first_group(text, before),
+        before => push_long(text, before),
     }
-    let digits = lanes(number);
-    let leading_zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    let end = text.len() + 8 - leading_zeros;
-    // A copy of fixed length is one store.
-    text.extend_from_slice(&((digits | ZEROS) >> (8 * leading_zeros)).to_le_bytes());
-    text.truncate(end);
+    text.extend_from_slice(&group(number % GROUP));
 }
 
 #[inline(never)]
 fn push_long(text: &mut Vec<u8>, number: u64) {
-    push_number(text, number / EIGHT_DIGITS);
-    text.extend_from_slice(&(lanes(number % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+    push_number(text, number);
 }
 
-/// A digit in each byte, the first in the lowest. Each step halves all lanes at once, and divides
-/// by multiplying with a reciprocal.
 #[inline(always)]
-fn lanes(number: u64) -> u64 {
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = hundreds | ((fours - hundreds * 100) << 16);
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    tens | ((twos - tens * 10) << 8)
+fn push_first_group(text: &mut Vec<u8>, number: u64) {
+    let zeros = usize::from(number < 1000) + usize::from(number < 100) + usize::from(number < 10);
+    let end = text.len() + 4 - zeros;
+    // A copy of fixed length is one store.
+    text.extend_from_slice(&(u32::from_le_bytes(group(number)) >> (8 * zeros)).to_le_bytes());
+    text.truncate(end);
+}
+
+#[inline(always)]
+fn group(number: u64) -> [u8; 4] {
+    usize::try_from(number).ok().and_then(|at| GROUPS.get(at)).copied().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -42,9 +51,9 @@ mod tests {
 
     #[test]
     fn numbers_read_as_the_standard_library_spells_them() {
-        let every_lane = (0..10_000).flat_map(|it| [it, it * 10_000 + 9_999 - it]);
+        let every_group = (0..10_000).flat_map(|it| [it, it * 10_000 + 9_999 - it]);
         let every_length = (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power)]);
-        for number in every_lane.chain(every_length).chain([u64::MAX]) {
+        for number in every_group.chain(every_length).chain([u64::MAX]) {
             let mut text = b"[".to_vec();
             push_number(&mut text, number);
             assert_eq!(text, format!("[{number}").into_bytes());

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use hdfref_core::{Result, Slice};
 use hdfref_io::{Job, io_error};
-use hdfref_model::{ChunkRef, Place, Source};
+use hdfref_model::{ChunkRef, Page, Place, Source};
 use serde_json::{Map, Value};
 
 use super::chunk_keys::Keys;
@@ -18,6 +19,9 @@ use super::relay::{Turn, relay};
 use super::sections::{Section, Stretch, in_batches};
 use crate::contents::Documents;
 use crate::plan::{Plan, Planned};
+
+/// References that are spelled between two looks at the length of the text.
+const LINES: usize = 256;
 
 impl Plan<'_> {
     /// Writes the set, once its copies are made. Gives the number of chunks.
@@ -86,8 +90,8 @@ struct Writer<'a, 'l, 'o> {
     turn: &'a mut Turn<'l, 'o>,
     failure: Option<io::Error>,
     chunks: u64,
-    /// The file of the last reference, and its opening.
-    source: Option<Arc<Source>>,
+    /// The address of the last reference's file, and its opening.
+    source: Option<usize>,
     opening: Cow<'a, [u8]>,
 }
 
@@ -110,9 +114,13 @@ impl Writer<'_, '_, '_> {
                 let counts = chunking.grid.counts();
                 let mut keys = Keys::new(planned, &counts, plan.version);
                 for (piece, page, entries) in parts {
-                    if let Some(overlay) = chunking.overlay(array, &counts, piece) {
-                        overlay
-                            .references(page, entries.clone(), |it| self.chunk(&mut keys, it))?;
+                    let Some(overlay) = chunking.overlay(array, &counts, piece) else { continue };
+                    match overlay.shift().zip(page.only_place().and_then(Place::source)) {
+                        Some((shift, source)) => {
+                            self.run(&mut keys, source, (page, entries), shift)
+                        }
+                        None => overlay
+                            .references(page, entries.clone(), |it| self.chunk(&mut keys, it))?,
                     }
                 }
             }
@@ -157,17 +165,36 @@ impl Writer<'_, '_, '_> {
         }
     }
 
-    #[inline(always)]
+    /// The usual case: chunks that lie in one file, and are the cells `shift` further on.
+    fn run(
+        &mut self,
+        keys: &mut Keys<'_>,
+        source: &Arc<Source>,
+        (page, entries): (&Page, &Range<usize>),
+        shift: u64,
+    ) {
+        self.switch_to(source);
+        for start in entries.clone().step_by(LINES) {
+            let (indexes, ranges) =
+                page.columns(start..start.saturating_add(LINES).min(entries.end));
+            let cells = indexes.map(|index| index.saturating_add(shift));
+            push_lines(self.turn.text, keys, &self.opening, cells.zip(ranges.iter().copied()));
+            self.chunks = self.chunks.saturating_add(ranges.len() as u64);
+            self.turn.keep_short();
+        }
+    }
+
     fn chunk(&mut self, keys: &mut Keys<'_>, chunk: ChunkRef<'_>) {
-        keys.write(chunk.index, self.turn.text);
         match chunk.place {
             Place::File(source) => {
-                if !self.source.as_ref().is_some_and(|last| Arc::ptr_eq(last, source)) {
-                    self.switch_to(source);
-                }
-                push_range(self.turn.text, &self.opening, chunk.offset, chunk.length);
+                self.switch_to(source);
+                let line = (chunk.index, (chunk.offset, chunk.length));
+                push_lines(self.turn.text, keys, &self.opening, std::iter::once(line));
             }
-            Place::Memory(bytes) => self.inline(bytes, chunk),
+            Place::Memory(bytes) => {
+                keys.write(chunk.index, self.turn.text);
+                self.inline(bytes, chunk);
+            }
         }
         self.chunks = self.chunks.saturating_add(1);
         self.turn.keep_short();
@@ -184,19 +211,30 @@ impl Writer<'_, '_, '_> {
     }
 
     fn switch_to(&mut self, source: &Arc<Source>) {
+        if self.source.replace(address(source)) == Some(address(source)) {
+            return;
+        }
         self.opening = match self.openings.get(&address(source)) {
             Some(known) => known.into(),
             None => self.plan.opening(source, self.templates).into(),
         };
-        self.source = Some(Arc::clone(source));
     }
 }
 
-#[inline(always)]
-fn push_range(text: &mut Vec<u8>, opening: &[u8], offset: u64, length: u64) {
-    text.extend_from_slice(opening);
-    push_number(text, offset);
-    text.push(b',');
-    push_number(text, length);
-    text.push(b']');
+/// Spells references to one file: each has a cell's linear index, an offset and a length.
+#[inline(never)]
+fn push_lines(
+    text: &mut Vec<u8>,
+    keys: &mut Keys<'_>,
+    opening: &[u8],
+    lines: impl Iterator<Item = (u64, (u64, u64))>,
+) {
+    for (index, (offset, length)) in lines {
+        keys.write(index, text);
+        text.extend_from_slice(opening);
+        push_number(text, offset);
+        text.push(b',');
+        push_number(text, length);
+        text.push(b']');
+    }
 }

@@ -115,21 +115,8 @@ impl Page {
     }
 
     /// The chunks at `entries`, as far as there are any.
-    #[inline]
     pub fn among(&self, entries: Range<usize>) -> impl Iterator<Item = ChunkRef<'_>> {
-        let is_plain = self.indexes.is_empty() && self.masks.is_empty() && self.places.len() == 1;
-        let only_place = self.places().next().filter(|_| is_plain);
-        entries.map_while(move |entry| {
-            let Some(place) = only_place else { return self.entry(entry) };
-            let (offset, length) = *self.ranges.get(entry)?;
-            Some(ChunkRef {
-                index: self.first.wrapping_add(entry as u64),
-                place,
-                offset,
-                length,
-                mask: 0,
-            })
-        })
+        entries.map_while(|entry| self.entry(entry))
     }
 
     pub(super) fn has_masks(&self) -> bool {
@@ -144,6 +131,11 @@ impl Page {
     /// The place of each run of chunks.
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         self.places.iter().map(|(_, place)| place)
+    }
+
+    /// The place of all its chunks, if they are one run.
+    pub fn only_place(&self) -> Option<&Place> {
+        self.places().next().filter(|_| self.places.len() == 1)
     }
 
     /// The entries of each run of chunks, and its place.

@@ -128,8 +128,11 @@ impl<F: FnMut(Chunk<'_>)> Loop<'_, F> {
             && self.region.is_none_or(|region| region.contains(position))
         {
             span.check_within(self.file_size)?;
+            let axes = position.iter().zip(self.counts);
             (self.sink)(Chunk {
                 position,
+                index: axes
+                    .fold(0, |index, (at, count)| index.wrapping_mul(*count).wrapping_add(*at)),
                 shape,
                 offset: span.address.0,
                 length: span.length,

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk<'c> {
     pub(super) position: &'c [u64],
+    pub(super) index: u64,
     pub(super) shape: &'c [u64],
     pub(super) offset: u64,
     pub(super) length: u64,
@@ -17,6 +18,13 @@ impl<'c> Chunk<'c> {
     #[inline]
     pub fn position(&self) -> &'c [u64] {
         self.position
+    }
+
+    /// Its linear index in that grid, in C order. It wraps around if the grid has over 2^64 chunks.
+    #[doc(hidden)]
+    #[inline]
+    pub fn index(&self) -> u64 {
+        self.index
     }
 
     /// The coordinates of its first element.
