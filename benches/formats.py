@@ -3,26 +3,20 @@
 hdfref's times are those of whole commands. The peers' leave out their start and their imports.
 """
 
-import os
-import subprocess
 import timeit
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from measuring import hdfref_writing
 from pyhdf.SD import SD, SDC
 from report import Result
 
 ARRAYS, CHUNKS = 200, 100_000
 
 
-def best(work: Callable[[], object], runs: int = 3) -> float:
-    return min(timeit.repeat(work, number=1, repeat=runs))
-
-
-def hdfref(*arguments: object) -> float:
-    command = [os.environ["HDFREF"], "--quiet", *map(str, arguments)]
-    return best(lambda: subprocess.run(command, check=True), runs=5)
+def best(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=3))
 
 
 def write_hdf4(path: Path, count: int, shape: tuple[int, int]) -> Path:
@@ -50,9 +44,9 @@ def hdf4(folder: Path) -> list[Result]:
     def read() -> None:
         np.save(folder / "theirs.npy", SD(str(large)).select("v0").get())
 
-    reading = hdfref("read", large, "v0", "-o", folder / "ours.npy"), best(read)
+    reading = hdfref_writing(folder / "ours.npy", "read", large, "v0").seconds, best(read)
     np.testing.assert_array_equal(np.load(folder / "ours.npy"), np.load(folder / "theirs.npy"))
-    indexing = hdfref("index", many, "-o", folder / "many.json")
+    indexing = hdfref_writing(folder / "many.json", "index", many).seconds
     peer = best(lambda: HDF4ToZarr(str(many)).translate())
     return [
         Result("read a 44 MiB HDF4 array to a file", reading[0], "pyhdf", reading[1], 1),
@@ -79,5 +73,5 @@ xmlns="http://xml.opendap.org/ns/DAP/4.0#" xmlns:dmrpp="http://xml.opendap.org/d
 {chunks}</dmrpp:chunks></Float32></Dataset>""")
     registry = ObjectStoreRegistry({"file://": LocalStore()})
     peer = best(lambda: DMRPPParser()(path.as_uri(), registry))
-    seconds = hdfref("index", path, "-o", folder / "granule.json")
+    seconds = hdfref_writing(folder / "granule.json", "index", path).seconds
     return [Result(f"index a DMR++ of {CHUNKS:,} chunks", seconds, "virtualizarr", peer, 50)]
