@@ -3,9 +3,9 @@
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use core::task::{Context, Poll, Waker};
+use core::task::Poll;
 
-use hdfref_core::{Limits, Result, Slice};
+use hdfref_core::{Limits, Result, Slice, poll_once};
 
 use crate::address::{Address, Widths};
 use crate::checksum::lookup3;
@@ -45,7 +45,7 @@ pub(crate) fn refusal<'a, T>(
 
 /// The outcome of a walk over bytes that are all in memory.
 pub(crate) fn at_once<T>(walk: impl Future<Output = T>) -> T {
-    match core::pin::pin!(walk).poll(&mut Context::from_waker(Waker::noop())) {
+    match poll_once(walk) {
         Poll::Ready(outcome) => outcome,
         Poll::Pending => panic!("it waits for bytes"),
     }

@@ -4,7 +4,7 @@ use glob::Pattern;
 use hdfref_core::{Limits, Result};
 
 use super::findings::{Findings, Listed};
-use super::search::WILDCARDS;
+use super::search::has_wildcards;
 use crate::archive::{self, Unpacker};
 use crate::{Job, Sources, names};
 
@@ -28,7 +28,7 @@ impl Job<'_> {
     /// # Errors
     /// If the archive cannot be listed, or nothing in it matches.
     pub async fn expand_members(self, input: &str) -> Result<Vec<String>> {
-        let wild = archive::split(input).filter(|(_, pattern)| pattern.contains(WILDCARDS));
+        let wild = archive::split(input).filter(|(_, pattern)| has_wildcards(pattern));
         let Some((archive, pattern)) = wild else { return Ok(vec![input.into()]) };
         let mut findings = Findings::default();
         add_matches(&mut findings, archive, &self.unpacker().names(archive).await?, pattern);

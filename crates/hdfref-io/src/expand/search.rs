@@ -6,7 +6,7 @@ use hdfref_core::{Error, Result};
 use super::findings::{Findings, Listed};
 use crate::{Stamp, names};
 
-pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 /// As in a shell, a wildcard passes over hidden files.
 const MATCHING: MatchOptions = MatchOptions {
     case_sensitive: !cfg!(windows),
