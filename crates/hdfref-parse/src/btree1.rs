@@ -65,6 +65,11 @@ impl BTree1 {
         reader.clip(address.span(table_size(frame, self.capacity, self.entry_size() as u64)))
     }
 
+    /// The address of a `child`, from its stored bytes.
+    pub(crate) fn address(self, child: &[u8]) -> Result<Address> {
+        Input::new(child, self.widths).address()
+    }
+
     /// Parses a node. Below the root its `level` is known, which rules out cycles.
     pub(crate) fn node(self, bytes: &[u8], level: Option<u8>) -> Result<Node<'_>> {
         let mut input = Input::new(bytes, self.widths);
@@ -102,8 +107,8 @@ impl<'b> Node<'b> {
 
     /// Each child's address.
     pub(crate) fn children(&self) -> impl Iterator<Item = Result<Address>> + use<'b> {
-        let widths = self.tree.widths;
-        self.entries().map(move |(_, child)| Input::new(child, widths).address())
+        let tree = self.tree;
+        self.entries().map(move |(_, child)| tree.address(child))
     }
 }
 

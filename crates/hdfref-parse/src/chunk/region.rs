@@ -1,6 +1,7 @@
 //! Which chunks a strided selection touches, and so which parts of an index it needs.
 
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use core::num::NonZeroU64;
 
 /// `count` elements along one axis, `step` apart.
@@ -76,6 +77,20 @@ impl Region {
     pub(super) fn meets(&self, lower: &[u64], upper: &[u64]) -> bool {
         meets(&self.0, lower, upper)
     }
+
+    /// Whether it ends before `lower` or starts after `upper`. That rules out most of a node's
+    /// children at a fraction of the cost of [`meets`](Self::meets).
+    #[inline]
+    pub(super) fn lies_outside(
+        &self,
+        lower: impl Iterator<Item = u64>,
+        upper: impl Iterator<Item = u64>,
+    ) -> bool {
+        let mut ends = self.0.iter().zip(lower).map(|(axis, at)| axis.last.cmp(&at));
+        let mut starts = self.0.iter().zip(upper).map(|(axis, at)| axis.first.cmp(&at));
+        ends.find(|order| order.is_ne()) == Some(Ordering::Less)
+            || starts.find(|order| order.is_ne()) == Some(Ordering::Greater)
+    }
 }
 
 fn meets(axes: &[Axis], lower: &[u64], upper: &[u64]) -> bool {
@@ -132,6 +147,8 @@ mod tests {
             prop_assert_eq!(region.meets(&lower, &upper), touched.iter().any(|p| (&lower..=&upper).contains(&p)));
             prop_assert_eq!(region.meets(&lower, &[]), touched.iter().any(|p| *p >= lower));
             prop_assert_eq!(region.meets(&[], &upper), touched.iter().any(|p| *p <= upper));
+            let is_outside = touched.iter().all(|p| *p < lower) || touched.iter().all(|p| *p > upper);
+            prop_assert_eq!(region.lies_outside(lower.into_iter(), upper.into_iter()), is_outside);
         }
     }
 }

@@ -31,8 +31,15 @@ pub(super) async fn btree1_leaves(
     let (mut lower, mut upper) = (Vec::new(), Vec::new());
     let mut wants = |first: &[u8], next: Option<&[u8]>| {
         region.is_none_or(|region| {
-            key_position(first, chunk_shape, &mut lower);
-            key_position(next.unwrap_or_default(), chunk_shape, &mut upper);
+            let position = |key| key_position(key, chunk_shape);
+            let upper_key = next.unwrap_or_default();
+            if region.lies_outside(position(first), position(upper_key)) {
+                return false;
+            }
+            for (key, bound) in [(first, &mut lower), (upper_key, &mut upper)] {
+                bound.clear();
+                bound.extend(position(key));
+            }
             // A key whose last, extra coordinate is not zero lies just past its position.
             if next.is_some_and(|key| key.ends_with(&[0; 8])) {
                 step_back(&mut upper);
@@ -54,9 +61,9 @@ pub(super) async fn btree1_leaves(
                 }
                 // The key after the last child is not that of a chunk, so it bounds nothing.
                 let nexts = node.entries().skip(1).map(|(key, _)| Some(key)).chain([None]);
-                for (((first, _), next), child) in node.entries().zip(nexts).zip(node.children()) {
+                for ((first, child), next) in node.entries().zip(nexts) {
                     if wants(first, next) {
-                        below.push(tree.span(reader, child?));
+                        below.push(tree.span(reader, tree.address(child)?));
                     }
                 }
                 Ok(())
@@ -68,10 +75,9 @@ pub(super) async fn btree1_leaves(
     Ok(spans)
 }
 
-fn key_position(key: &[u8], chunk_shape: &[u64], position: &mut Vec<u64>) {
-    position.clear();
+fn key_position(key: &[u8], chunk_shape: &[u64]) -> impl Iterator<Item = u64> {
     let origin = coordinates(key.get(8..).unwrap_or_default());
-    position.extend(origin.zip(chunk_shape).filter_map(|(at, chunk)| at.checked_div(*chunk)));
+    origin.zip(chunk_shape).filter_map(|(at, chunk)| at.checked_div(*chunk))
 }
 
 /// Makes a bound that leaves out its own position into one that takes it in.
@@ -114,8 +120,7 @@ mod tests {
     #[test]
     fn a_key_gives_the_position_of_its_chunk() {
         let key = [[9, 0, 0, 0, 0, 0, 0, 0], 20u64.to_le_bytes(), [0; 8], [0; 8]].concat();
-        let mut position = Vec::new();
-        key_position(&key, &[10, 4], &mut position);
+        let mut position = Vec::from_iter(key_position(&key, &[10, 4]));
         assert_eq!(position, [2, 0]);
         step_back(&mut position);
         assert_eq!(position, [1, u64::MAX]);
