@@ -15,7 +15,7 @@ use crate::{Opened, Stamp, io_error, length, lock, too_large, zeros};
 const LEAST_AHEAD: u64 = 4 << 10;
 const MOST_AHEAD: u64 = 128 << 10;
 /// Reads this long are made exactly, and not kept.
-const BULK: u64 = 32 << 10;
+pub(crate) const BULK: u64 = 32 << 10;
 /// Enough for several threads to keep a block for each level of a tree.
 const KEPT_BLOCKS: usize = 16;
 
@@ -44,6 +44,11 @@ pub(crate) struct Buffered<R> {
 impl<R: ReadAt> Buffered<R> {
     pub(crate) fn new(source: R, stamp: Stamp) -> Self {
         Self { source, stamp, blocks: Mutex::default() }
+    }
+
+    #[cfg(feature = "mmap")]
+    pub(crate) fn source(&self) -> &R {
+        &self.source
     }
 
     fn read(&self, range: Range<u64>) -> Result<Bytes<'static>> {

@@ -29,9 +29,7 @@ pub(crate) fn open(path: &str, may_map: bool) -> Result<Arc<dyn Opened>> {
     }
     if may_map {
         #[cfg(feature = "mmap")]
-        if let Some(bytes) = crate::map::map(&file, stamp.size) {
-            return Ok(Arc::new(Memory { bytes, modified: stamp.modified }));
-        }
+        return Ok(crate::large_file::open(file, stamp));
     }
     Ok(Arc::new(Buffered::new(file, stamp)))
 }

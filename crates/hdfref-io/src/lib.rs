@@ -16,6 +16,8 @@ mod file;
 mod holding;
 mod job;
 mod keyring;
+#[cfg(feature = "mmap")]
+mod large_file;
 pub mod location;
 #[cfg(feature = "mmap")]
 mod map;

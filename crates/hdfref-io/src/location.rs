@@ -58,7 +58,7 @@ pub fn origin(url: &str) -> Option<String> {
 
 /// The scheme of a URL. A drive letter is none.
 pub fn scheme(text: &str) -> Option<&str> {
-    let (scheme, _) = text.split_once("://")?;
+    let (scheme, _) = text.split_once(':').filter(|(_, rest)| rest.starts_with("//"))?;
     let valid = scheme.starts_with(|first: char| first.is_ascii_alphabetic())
         && scheme.chars().all(|next| next.is_ascii_alphanumeric() || "+-.".contains(next));
     (valid && scheme.len() > 1).then_some(scheme)
