@@ -28,17 +28,17 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'a> Output<'a> {
-    /// It has one band, unless there are several `writers`.
+    /// It has one band, unless it `is_shared` by several threads.
     pub(super) fn new(
         buffer: &'a mut [u8],
         dtype: &'a DataType,
         shape: &[u64],
-        writers: usize,
+        is_shared: bool,
     ) -> Self {
         let strides = grid::byte_strides(shape, dtype.size(), None);
         let row_axis = shape.iter().position(|length| *length > 1).unwrap_or(0);
         let row_bytes = strides.get(row_axis).copied().unwrap_or(dtype.size() as u64).max(1);
-        let least = if writers > 1 { BAND_BYTES } else { BAND_BYTES.max(buffer.len() as u64) };
+        let least = if is_shared { BAND_BYTES } else { BAND_BYTES.max(buffer.len() as u64) };
         let band_rows = least.div_ceil(row_bytes);
         let band_bytes = usize::try_from(band_rows.saturating_mul(row_bytes)).unwrap_or(usize::MAX);
         let bands = buffer.chunks_mut(band_bytes).map(Mutex::new).collect();
@@ -64,6 +64,11 @@ impl<'a> Output<'a> {
     #[inline]
     pub(super) fn write(&self, source: &[u8], start: u64, axes: &mut [Stride]) -> Result<()> {
         let outside = || Error::corrupt("a piece lies outside its array");
+        if let [only] = self.bands.as_slice() {
+            let mut target = lock(only);
+            let target = target.get_mut(grid::to_usize(start)?..).ok_or_else(outside)?;
+            return copy_box(source, target, axes, self.dtype.size());
+        }
         let band_bytes = self.band_rows.saturating_mul(self.row_bytes);
         let mut band = grid::to_usize(start.checked_div(band_bytes).unwrap_or(0))?;
         let mut at = start.checked_rem(band_bytes).unwrap_or(0);

@@ -87,7 +87,7 @@ fn check_demand(
     // A single chunk that is too large has a limit of its own.
     let decoded = shares
         .iter()
-        .filter(|share| share.chunk_bytes() <= limits.max_chunk_size)
+        .filter(|share| share.chunk_bytes <= limits.max_chunk_size)
         .map(|share| share.piece.encoding.unfiltered_size(share.entries.len() as u64));
     check_decoding(pieces(), decoded.fold(0, u64::saturating_add), wanted, limits)?;
     let size = if dtype.uses_heap() { demand::input_size(pieces()) } else { 0 };
@@ -110,7 +110,9 @@ async fn read_shares(
     let shares = shares.as_slice();
     let text_budget = check_demand(shares, dtype, out.len() as u64, job.limits)?;
     let tasks: Vec<_> = shares.iter().flat_map(Share::tasks).collect();
-    let output = Output::new(out, dtype, &Span::shape(selection), tasks.len());
+    // Counting the workers starts them.
+    let is_shared = tasks.len() > 1 && job.workers.count() > 1;
+    let output = Output::new(out, dtype, &Span::shape(selection), is_shared);
     for share in shares {
         share.write_unstored(&output)?;
     }

@@ -75,7 +75,7 @@ impl Task<'_> {
         let mut buffers = lock(&pool.0).pop().unwrap_or_default();
         let mut cursor = grid::Cursor::new(&share.grid);
         let mut unconverted = Vec::new();
-        let (chunk_bytes, decodes_into) = (share.chunk_bytes(), share.decodes_into(output));
+        let (chunk_bytes, decodes_into) = (share.chunk_bytes, share.decodes_into(output));
         let filters = &share.piece.encoding.filters;
         for chunk in self.entries.iter().filter_map(|entry| share.page.entry(*entry)) {
             let position = cursor.seek(chunk.index);
@@ -126,7 +126,7 @@ impl Task<'_> {
         if self.share.is_raw(chunk) {
             return Ok(stored);
         }
-        let size = self.share.chunk_bytes();
+        let size = self.share.chunk_bytes;
         if decoded.len() as u64 != size {
             limits.check_chunk(size)?;
             *decoded = zeroed_bytes(size)?;

@@ -27,6 +27,8 @@ pub(super) struct Share<'a> {
     /// The bytes between elements of a decoded chunk.
     pub(super) strides: Vec<u64>,
     pub(super) element_size: usize,
+    /// The bytes of a decoded chunk.
+    pub(super) chunk_bytes: u64,
     /// Whether decoded elements go to the output as they are.
     pub(super) direct: bool,
     /// Bytes that its elements have drawn from their file's heap so far.
@@ -92,6 +94,7 @@ impl<'a> Share<'a> {
             in_grid,
             target,
             element_size,
+            chunk_bytes: grid::byte_count(&encoding.chunk_shape, element_size).unwrap_or(u64::MAX),
             drawn: AtomicU64::new(0),
             recoded,
         }
@@ -129,10 +132,6 @@ impl<'a> Share<'a> {
             start,
             &Span::shape(&self.selection),
         )
-    }
-
-    pub(super) fn chunk_bytes(&self) -> u64 {
-        grid::byte_count(&self.piece.encoding.chunk_shape, self.element_size).unwrap_or(u64::MAX)
     }
 
     /// The bytes of the decoded chunk at `position`, up to its last element that the piece has.

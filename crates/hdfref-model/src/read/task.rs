@@ -24,7 +24,7 @@ pub(super) struct Task<'a> {
 impl Share<'_> {
     /// The work, cut so that each task needs one range of bytes.
     pub(super) fn tasks(&self) -> Vec<Task<'_>> {
-        let chunk_bytes = self.chunk_bytes();
+        let chunk_bytes = self.chunk_bytes;
         let chunk_of = |entry: &usize| self.page.entry(*entry);
         let mut tasks = Vec::new();
         let mut rest = self.entries.as_slice();
