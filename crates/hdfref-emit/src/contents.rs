@@ -8,7 +8,7 @@ use hdfref_io::location;
 use hdfref_model::Source;
 
 use crate::block::{Block, Node};
-use crate::plan::{Files, Plan, Planned};
+use crate::plan::{ChunkFiles, Plan, Planned};
 use crate::zarr::{self, names};
 
 /// A document's key and its JSON text.
@@ -39,7 +39,7 @@ impl Plan<'_> {
     fn find_referenced_files(&self) -> Vec<Arc<Source>> {
         let (mut pointers, mut locations) = (HashSet::new(), HashSet::new());
         let referenced = self.arrays.iter().filter(|planned| !planned.chunking.is_copied);
-        Files::of_all(referenced)
+        ChunkFiles::of_all(referenced)
             .filter(|source| {
                 pointers.insert(Arc::as_ptr(source)) && locations.insert(&source.location)
             })

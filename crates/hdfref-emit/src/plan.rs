@@ -29,22 +29,22 @@ pub(crate) struct Planned<'a> {
     pub(crate) array: Cow<'a, Array>,
     pub(crate) chunking: Chunking,
     pub(crate) copies: Copies,
-    pub(crate) files: Files<'a>,
+    pub(crate) files: ChunkFiles<'a>,
 }
 
 /// The files that the chunks of one array lie in.
 #[derive(Debug)]
-pub(crate) struct Files<'a> {
+pub(crate) struct ChunkFiles<'a> {
     sources: Vec<&'a Arc<Source>>,
     /// Where each is in memory. Most arrays repeat those of the one before.
     addresses: Vec<usize>,
 }
 
-impl<'a> Files<'a> {
+impl<'a> ChunkFiles<'a> {
     pub(crate) fn of(array: &'a Array) -> Self {
         let mut sources = Vec::from_iter(array.pieces.iter().flat_map(|it| it.chunks.sources()));
         sources.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        Self { addresses: sources.iter().map(|it| Arc::as_ptr(it).addr()).collect(), sources }
+        Self { addresses: sources.iter().copied().map(address).collect(), sources }
     }
 
     /// Those of all `arrays`, perhaps more than once each.
@@ -58,6 +58,11 @@ impl<'a> Files<'a> {
         let differs = move |it: &&'p Self| last.replace(&it.addresses) != Some(&it.addresses);
         arrays.map(|it| &it.files).filter(differs).flat_map(|it| it.sources.iter().copied())
     }
+}
+
+/// Where `source` is in memory, which tells sources apart faster than their locations.
+pub(crate) fn address(source: &Arc<Source>) -> usize {
+    Arc::as_ptr(source).addr()
 }
 
 impl Planned<'_> {
@@ -87,9 +92,9 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// The dataset's inputs and the files of all planned chunks. Each version of a file comes once.
     pub fn sources(&self) -> Vec<&'a Arc<Source>> {
-        let files = Files::of_all(self.arrays.iter());
+        let files = ChunkFiles::of_all(self.arrays.iter());
         let mut met = HashSet::new();
-        self.dataset.inputs.iter().chain(files).filter(|it| met.insert(Arc::as_ptr(it))).collect()
+        self.dataset.inputs.iter().chain(files).filter(|it| met.insert(address(it))).collect()
     }
 
     /// What it is a plan for.

@@ -10,7 +10,7 @@ use hdfref_model::{Array, DataTree, Group, Source, with_type_as_axes};
 
 use crate::copies::Copies;
 use crate::options::Options;
-use crate::plan::{Abilities, Files, Plan, Planned};
+use crate::plan::{Abilities, ChunkFiles, Plan, Planned};
 use crate::refusal;
 use crate::zarr::{Version, codecs, dtype, fill};
 
@@ -130,7 +130,7 @@ impl<'a> Planned<'a> {
         target: &Target,
     ) -> Result<Self> {
         // Found here, where all threads are at work and the pieces are about to be read anyway.
-        let files = Files::of(array);
+        let files = ChunkFiles::of(array);
         let array = with_meant_sign(with_type_as_axes(array)?);
         let usual = Chunking::usual_fill(&array, &dtype::expressible(&array.dtype)?)?;
         let fill = fill::of_missing_chunks(&array, &usual, version)?;

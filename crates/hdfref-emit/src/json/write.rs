@@ -18,7 +18,7 @@ use super::digits::push_number;
 use super::relay::{Turn, relay};
 use super::sections::{Section, Stretch, in_batches};
 use crate::contents::Documents;
-use crate::plan::{Plan, Planned};
+use crate::plan::{Plan, Planned, address};
 
 /// References that are spelled between two looks at the length of the text.
 const LINES: usize = 256;
@@ -74,10 +74,6 @@ impl Plan<'_> {
         }
         format!("\":[{},", Value::from(location)).into_bytes()
     }
-}
-
-fn address(source: &Arc<Source>) -> usize {
-    Arc::as_ptr(source).addr()
 }
 
 /// Writes one section. It keeps the first failure, so that the loop over chunks has none to check.
