@@ -1,5 +1,7 @@
 """Through the references of one file, xarray sees what it sees through netCDF4."""
 
+import json
+
 import h5py
 import netCDF4
 import numpy as np
@@ -103,6 +105,22 @@ def test_attributes_and_records_in_every_format(path, assert_like_netcdf4, kind)
         put(file, "odd", ("time", "x"), ramp(4, 3, dtype="i1"), fill_value=5)
         put(file, "scalar", (), np.float64(2))
     assert_like_netcdf4()
+
+
+def test_netcdf3_names_with_slashes_stay_variables(path, hdfref, index, load_refs, tmp_path):
+    with netCDF4.Dataset(path, "w", format="NETCDF3_CLASSIC") as file:
+        file.createDimension("xQy", 3)
+        for number, name in enumerate(["xQy", "m", "mQs", "Q"]):
+            put(file, name, ("xQy",), ramp(3, dtype="i2") + number)
+    # netCDF reads such names, but only other libraries write them.
+    path.write_bytes(path.read_bytes().replace(b"Q", b"/"))
+    with xr.open_dataset(path, engine="netcdf4") as stored:
+        want = stored.rename({it: it.replace("/", "%2F") for it in stored.variables}).load()
+    xr.testing.assert_equal(load_refs(index()), want)
+    hdfref("pack", path, "-o", tmp_path / "packed.nc")
+    xr.testing.assert_equal(xr.load_dataset(tmp_path / "packed.nc"), want)
+    for name in ("m/s", "m%2Fs"):
+        assert json.loads(hdfref("read", path, name).stdout) == want["m%2Fs"].values.tolist()
 
 
 def test_plain_hdf5_without_groups_gets_netcdfs_made_up_dimensions(path, assert_like_netcdf4):

@@ -10,6 +10,7 @@ use hdfref_parse::internal::{self as parse, Address, Reader, netcdf3};
 use crate::catalog::{Catalog, Listing};
 use crate::conversion::Hdf5Source;
 use crate::named::OpenOptions;
+use crate::path;
 
 /// A file whose header has been read and whose length has been checked.
 #[derive(Clone, Debug)]
@@ -71,7 +72,11 @@ impl OpenFile {
                     options,
                 })
             }
-            parse::Format::Netcdf3(header) => {
+            parse::Format::Netcdf3(mut header) => {
+                let dimensions = header.dimensions.iter_mut().map(|it| &mut it.name);
+                for name in header.variables.iter_mut().map(|it| &mut it.name).chain(dimensions) {
+                    *name = path::without_slashes(name);
+                }
                 Self::Classic(Classic { source, header: Arc::new(header) })
             }
         })

@@ -192,12 +192,12 @@ impl Object {
     }
 
     fn find_classic(file: &Classic, path: &[u8]) -> Result<Self> {
-        let name = path.strip_prefix(b"/").unwrap_or(path);
+        let name = crate::path::without_slashes(path.strip_prefix(b"/").unwrap_or(path));
         if name.is_empty() {
             return Ok(OpenFile::Classic(file.clone()).root());
         }
         let number = file.header.variables.iter().position(|variable| variable.name == name);
-        Self::classic(file, number.ok_or_else(|| no_such_object(&text(name)))?)
+        Self::classic(file, number.ok_or_else(|| no_such_object(&text(&name)))?)
     }
 
     fn classic(file: &Classic, number: usize) -> Result<Self> {

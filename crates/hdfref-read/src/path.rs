@@ -13,6 +13,11 @@ pub fn text(name: &[u8]) -> String {
     text
 }
 
+/// `name` as one part of a path. Formats that have no paths let a name hold slashes.
+pub(crate) fn without_slashes(name: &[u8]) -> Vec<u8> {
+    Vec::from_iter(name.split(|byte| *byte == b'/')).join(&b"%2F"[..])
+}
+
 /// Whether `path` is `group` or lies below it.
 pub(crate) fn is_within(path: &str, group: &str) -> bool {
     group == "/"

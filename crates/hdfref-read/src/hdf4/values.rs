@@ -8,11 +8,11 @@ use hdfref_parse::internal::hdf4::{self, Column, NumberType, Table};
 use hdfref_parse::internal::netcdf3::Type;
 
 use crate::classic;
-use crate::path::text;
+use crate::path::{text, without_slashes};
 
 /// A name that can be part of a path. HDF4's may be empty or hold slashes.
 pub(super) fn name(stored: &[u8]) -> String {
-    match text(stored).replace('/', "%2F") {
+    match text(&without_slashes(stored)) {
         name if name.is_empty() => "unnamed".into(),
         name if name == "." || name == ".." => name.replace('.', "%2E"),
         name => name,
