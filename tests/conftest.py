@@ -9,6 +9,7 @@ import imagecodecs.zarr
 import pytest
 import xarray as xr
 import zarr
+from combining import combine, days  # noqa: F401
 from repositories import repository
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -41,6 +41,22 @@ def test_a_set_opens_like_a_file(run, samples, name):
     assert run("diff", name, "whole.nc", "--no-attributes") == ""
 
 
+@pytest.mark.parametrize("dtype", ["<c8", ">c16"])
+def test_complex_numbers_are_decoded_and_compared_as_decoded(run, dtype):
+    stored = np.array([1 + 2j, -9, 7 + 1j, 7], dtype)
+    for name, factor in {"a.h5": 2.0, "b.h5": 3.0}.items():
+        with h5py.File(name, "w") as file:
+            file["masked"] = file["packed"] = stored
+            file["masked"].attrs.update(_FillValue=stored[2], missing_value=-9.0)
+            file["packed"].attrs.update(scale_factor=factor, add_offset=0.5)
+    masked = xr.load_dataset("a.h5", engine="h5netcdf", phony_dims="sort").masked
+    assert masked.isnull().sum() == 2
+    for name, want in {"masked": masked, "packed": stored * 2 + 0.5}.items():
+        run("read", "a.h5", name, "--decode", "-o", "got.npy")
+        np.testing.assert_array_equal(np.load("got.npy"), want)
+    assert "packed" in run("diff", "a.h5", "b.h5", "--no-attributes", status=1)
+
+
 def test_ls_shows_references_fills_sources_and_dangling_links(run):
     with h5py.File("a.h5", "w") as file:
         file.create_dataset("g/deep/x", (2,), "i4", fillvalue=7)

@@ -5,9 +5,7 @@ import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
-from test_combine import EPOCH, combine, days, joined, says, write  # noqa: F401
-
-# ruff: noqa: F811
+from combining import EPOCH, joined, says, write
 
 
 def test_references_follow_a_rename(days, combine):

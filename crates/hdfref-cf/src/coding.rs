@@ -9,6 +9,9 @@ use crate::valid::ValidRange;
 pub const CODING: [&str; 5] =
     ["_FillValue", "missing_value", "_Unsigned", "scale_factor", "add_offset"];
 
+/// Those of them that hold missing values.
+pub const MASKS: [&str; 2] = ["_FillValue", "missing_value"];
+
 /// What a missing value decodes to.
 pub const NAN: Scalar = Scalar::Float(f64::NAN);
 /// NumPy's NaT, which xarray stores as it is in times and durations that have no `_FillValue`.

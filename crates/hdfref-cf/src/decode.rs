@@ -4,17 +4,20 @@ use hdfref_core::{Error, Result};
 use hdfref_model::{Attributes, Number, Scalar, Values};
 
 use crate::coding::Coding;
+use crate::complex;
 use crate::time::Clock;
 
 /// Stored `values` with the sign, masks and packing of their `attributes` applied, as xarray does.
 ///
 /// Masked or packed numbers become floats, with NaN where they are missing. Like xarray, it leaves
-/// numbers outside the valid range as they are, and all that is not a number.
+/// numbers outside the valid range as they are, and all that is not a real or complex number.
 ///
 /// # Errors
 /// If the result does not fit in memory.
 pub fn decode(values: Values, attributes: &Attributes) -> Result<Values> {
-    let Some(coding) = Coding::new(&values.dtype, attributes) else { return Ok(values) };
+    let Some(coding) = Coding::new(&values.dtype, attributes) else {
+        return Ok(complex::decode(values, attributes));
+    };
     let to = match coding.decoded {
         _ if !coding.is_packed() && coding.masks.is_empty() && !coding.sign_flipped => {
             return Ok(values);

@@ -17,6 +17,7 @@
 #![cfg_attr(not(test), deny(clippy::arithmetic_side_effects, clippy::indexing_slicing))]
 
 mod coding;
+mod complex;
 mod decode;
 pub mod links;
 mod mask;
@@ -24,7 +25,7 @@ pub mod time;
 mod units;
 mod valid;
 
-pub use coding::{CODING, Coding, NAN, NOT_A_TIME, default_fill};
+pub use coding::{CODING, Coding, MASKS, NAN, NOT_A_TIME, default_fill};
 pub use decode::{dates, decode};
 pub use mask::{Mask, mask};
 pub use time::{Calendar, Clock};

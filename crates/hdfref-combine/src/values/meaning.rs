@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hdfref_cf::links::is_grid_mapping;
-use hdfref_cf::{same_cell_methods, same_units};
+use hdfref_cf::{CODING, same_cell_methods, same_units};
 use hdfref_core::Setting;
 use hdfref_model::{Array, Attributes, DataType, Values};
 
@@ -79,11 +79,7 @@ impl Checks<'_> {
             a.split_whitespace().eq(b.split_whitespace())
         });
         self.where_stated(Cause::Quantity, "cell_methods", same_cell_methods);
-        for name in ["scale_factor", "add_offset"] {
-            // Single numbers are mended by unpacking. Anything else has no agreed meaning.
-            let plain = |set: &Attributes| set.get(name).is_none() || set.scalar(name).is_some();
-            self.of_all(Cause::Units, name, |a, b| plain(a) && plain(b));
-        }
+        self.coding();
         for name in OWN_CALENDAR {
             self.of_all(Cause::Calendar, name, |_, _| false);
         }
@@ -92,6 +88,19 @@ impl Checks<'_> {
         }
         if self.variable.attribute_sets().any(is_grid_mapping) {
             self.projection();
+        }
+    }
+
+    /// Unifying mends the masks and packing of numbers and texts. Other types must agree on them.
+    fn coding(&mut self) {
+        let is_mended = |array: &Array| array.dtype.number().is_some() || array.dtype.is_text();
+        if !self.variable.first().is_none_or(is_mended) {
+            return CODING.into_iter().for_each(|it| self.of_all(Cause::Flags, it, |_, _| false));
+        }
+        for name in ["scale_factor", "add_offset"] {
+            // Anything but a single number has no agreed meaning.
+            let plain = |set: &Attributes| set.get(name).is_none() || set.scalar(name).is_some();
+            self.of_all(Cause::Units, name, |a, b| plain(a) && plain(b));
         }
     }
 
@@ -144,7 +153,8 @@ impl Checks<'_> {
 /// The way out where the attribute `name` of some inputs is not that of the `usual` ones.
 pub(crate) fn correct(path: &str, name: &str, usual: &Attributes) -> WayOut {
     let target = format!("{path}:{name}");
-    let edit = match usual.get(name) {
+    let can_be_set = |values: &&Values| values.dtype.is_text() || values.dtype.number().is_some();
+    let edit = match usual.get(name).filter(can_be_set) {
         None => Setting::text("drop_attr", &target),
         Some(values) => {
             let numbers = || Vec::from_iter(values.scalars().map(|it| it.to_string())).join(",");

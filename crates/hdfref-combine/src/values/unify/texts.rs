@@ -1,9 +1,10 @@
 //! Gives the parts of a variable of strings or characters one missing value.
 
+use hdfref_cf::MASKS;
 use hdfref_core::Result;
 use hdfref_model::{Array, DataType, Values};
 
-use super::unified::{MASKS, Unified};
+use super::unified::Unified;
 use crate::context::Context;
 use crate::report::{Cause, drop_it};
 use crate::table::Variable;

@@ -4,16 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use hdfref_cf::{CODING, VALID};
+use hdfref_cf::{CODING, MASKS, VALID};
 use hdfref_model::{Array, Attributes, DataType, Values};
 
 use crate::table::Part;
 
 /// Bytes of one variable that may be read to learn whether its missing values clash.
 pub(super) const SCAN_BYTES: u64 = 32 << 20;
-
-/// The attributes that hold missing values.
-pub(super) const MASKS: [&str; 2] = ["_FillValue", "missing_value"];
 
 pub(crate) struct Unified {
     pub(crate) dtype: DataType,
@@ -30,11 +27,9 @@ impl Unified {
 
     /// The attributes that unifying answers for, in a variable like `array`.
     pub(crate) fn decides(array: &Array) -> impl Iterator<Item = &'static str> + use<> {
-        let is_number = array.dtype.number().is_some();
         let is_text = array.dtype.is_text();
-        let has_range = is_number && !array.is_coordinate();
-        let coding =
-            CODING.into_iter().filter(move |name| is_number || (is_text && MASKS.contains(name)));
+        let has_range = array.dtype.number().is_some() && !array.is_coordinate();
+        let coding = CODING.into_iter().filter(move |name| !is_text || MASKS.contains(name));
         coding.chain(VALID.into_iter().filter(move |_| has_range))
     }
 
