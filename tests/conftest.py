@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import hdf5plugin
 import imagecodecs.numcodecs
 import imagecodecs.zarr
 import pytest
@@ -17,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[1]
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
 imagecodecs.numcodecs.register_codecs(verbose=False)
 imagecodecs.zarr.register_codecs(verbose=False)
+# Once netCDF4 is imported, h5py would take its filters, which are bound to another libhdf5.
+hdf5plugin.register(force=True)
 
 
 class Command:
