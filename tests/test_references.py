@@ -293,6 +293,24 @@ def test_generated_references_are_read(hdfref, open_zarr, tmp_path):
     assert open_zarr(tmp_path / "out.json")["v"][...].tolist() == list(range(4, 12))
 
 
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        (["a/"], "has no name"),
+        (["/"], "has no name"),
+        (["g//a", "g/a"], "has no name"),
+        (["/a", "a"], "have this name"),
+        (["a", "a/b"], "have this name"),
+    ],
+)
+def test_a_set_whose_nodes_would_share_a_key_is_refused(hdfref, tmp_path, keys, cause):
+    array = {"zarr_format": 2, "shape": [1], "chunks": [1], "dtype": "|u1", "order": "C"}
+    refs = {".zgroup": {"zarr_format": 2}} | {f"{key}/.zarray": array for key in keys}
+    (odd := tmp_path / "odd.json").write_text(json.dumps({"version": 1, "refs": refs}))
+    assert cause in hdfref.fails("convert", odd, "-o", tmp_path / "out.json")
+    assert not (tmp_path / "out.json").exists()
+
+
 def test_prefixes_are_recorded_and_rewritten(hdfref, load_refs, samples, tmp_path):
     day, public = samples / "days/day_1.nc", "https://example.org/data"
     hdfref(

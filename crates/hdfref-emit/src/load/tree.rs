@@ -1,8 +1,8 @@
 //! Puts a set's documents together as groups and arrays, with what its block adds.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use hdfref_core::{Budget, Limits, Locate, Result};
+use hdfref_core::{Budget, Error, Limits, Locate, Result};
 use hdfref_io::Job;
 use hdfref_model::{Array, Attribute, Attributes, Dimension, Group, Manifest, Values, grid};
 use serde_json::{Map, Value};
@@ -45,9 +45,9 @@ impl Metadata {
         let parse = |(key, documents): (&String, &HashMap<String, Value>)| {
             let array = array_document(documents, version)?;
             let parse = || match version {
-                _ if key.is_empty() => Err(hdfref_core::Error::invalid(
-                    "the set is one bare array, with no group to name it",
-                )),
+                _ if key.is_empty() => {
+                    Err(Error::invalid("the set is one bare array, with no group to name it"))
+                }
                 Version::V2 => {
                     ArrayMetadata::v2(array, attribute_object(documents, version), limits)
                 }
@@ -132,6 +132,7 @@ impl Tree {
         for (key, metadata, chunks) in arrays {
             let array = self.array(job, &key, metadata, chunks).in_object(&format!("/{key}"))?;
             let index = self.ensure_group(job, split_key(&key).0, &mut groups, 0)?;
+            groups.claim(index, &key, &array.name)?;
             groups.add(index, array);
         }
         Ok(groups.list)
@@ -151,9 +152,10 @@ impl Tree {
         let parent = (!key.is_empty())
             .then(|| self.ensure_group(job, split_key(key).0, groups, depth.saturating_add(1)))
             .transpose()?;
-        let path = parent
-            .and_then(|parent| groups.list.get(parent))
-            .map_or("/".into(), |parent| parent.path_of(self.name(key)));
+        let path = match parent {
+            Some(parent) => groups.claim(parent, key, self.name(key))?,
+            None => "/".into(),
+        };
         let object =
             self.metadata.0.get(key).map(|documents| attribute_object(documents, self.version));
         let dimension = |(name, length, unlimited): &(String, u64, bool)| Dimension {
@@ -229,9 +231,21 @@ struct Groups {
     list: Vec<Group>,
     parents: Vec<Option<usize>>,
     by_key: HashMap<String, usize>,
+    paths: HashSet<String>,
 }
 
 impl Groups {
+    /// The path of a group's new member. Without one of its own, a writer would lose it or another.
+    fn claim(&mut self, index: usize, key: &str, name: &str) -> Result<String> {
+        let path = self.list.get(index).map(|group| group.path_of(name)).unwrap_or_default();
+        let cause = match (name.is_empty(), self.paths.insert(path.clone())) {
+            (false, true) => return Ok(path),
+            (true, _) => "a group or an array has no name",
+            (false, false) => "two groups or arrays have this name",
+        };
+        Err(Error::corrupt(cause).in_object(&format!("/{key}")))
+    }
+
     /// Adds `array` to a group, and with it the dimensions that no group above has at that length.
     fn add(&mut self, index: usize, array: Array) {
         for (name, length) in array.dimensions.iter().zip(&array.shape) {
