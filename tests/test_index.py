@@ -123,6 +123,17 @@ def test_netcdf3_names_with_slashes_stay_variables(path, hdfref, index, load_ref
         assert json.loads(hdfref("read", path, name).stdout) == want["m%2Fs"].values.tolist()
 
 
+@pytest.mark.parametrize("names", [(b"\xff", b"%FF"), (b"/", b"%2F")])
+def test_netcdf3_names_that_would_become_one_are_refused(path, hdfref, tmp_path, names):
+    with netCDF4.Dataset(path, "w", format="NETCDF3_CLASSIC") as file:
+        file.createDimension("x", 3)
+        for name in ("AQQ", "BBBQQ"):
+            put(file, name, ("x",), ramp(3, dtype="i2"))
+    renamed = path.read_bytes().replace(b"AQQ", names[0] + b"QQ").replace(b"BBB", names[1])
+    path.write_bytes(renamed)
+    assert "that of another" in hdfref.fails("index", path, "-o", tmp_path / "refs.json")
+
+
 def test_plain_hdf5_without_groups_gets_netcdfs_made_up_dimensions(path, assert_like_netcdf4):
     with h5py.File(path, "w") as file:
         file["square"] = ramp(3, 3)

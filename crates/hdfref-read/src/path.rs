@@ -1,6 +1,6 @@
 //! The names and paths of objects.
 
-/// A name or path for messages. Bytes that are not UTF-8 become `%XX`, so unlike names stay unlike.
+/// A name or path for messages. Bytes that are not UTF-8 become `%XX`.
 pub fn text(name: &[u8]) -> String {
     if let Ok(text) = str::from_utf8(name) {
         return text.into();

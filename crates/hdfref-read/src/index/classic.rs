@@ -64,7 +64,7 @@ pub(super) async fn index(
 }
 
 fn check_names<'n>(names: impl Iterator<Item = &'n Vec<u8>>) -> Result<()> {
-    let mut names: Vec<_> = names.collect();
+    let mut names = Vec::from_iter(names.map(|name| text(name)));
     names.sort_unstable();
     if names.iter().any(|name| name.is_empty()) || names.array_windows().any(|[a, b]| a == b) {
         return Err(Error::corrupt("a variable or dimension has no name, or that of another"));
