@@ -153,8 +153,10 @@ fn sent(reply: &Reply, asked: &Range<u64>) -> Result<(u64, u64)> {
 async fn read_body(mut body: Body, mut skipped: u64, count: u64) -> Attempt<Vec<u8>> {
     let mut bytes = allocate(count)?;
     let clamp = |count: u64, most: usize| usize::try_from(count).map_or(most, |it| it.min(most));
+    // While the last chunk lives, hyper takes a new buffer. Otherwise it grows the old one, by a copy.
+    let mut chunk;
     while let missing @ 1.. = count.saturating_sub(bytes.len() as u64) {
-        let mut chunk = body.try_next().await?.ok_or_else(|| {
+        chunk = body.try_next().await?.ok_or_else(|| {
             Failure::transient(format!("the reply was cut after {} of {count} bytes", bytes.len()))
         })?;
         skipped = skipped.saturating_sub(chunk.split_to(clamp(skipped, chunk.len())).len() as u64);
