@@ -5,11 +5,15 @@ use std::fs::File;
 use memmap2::{Mmap, MmapOptions};
 
 /// A mapped file.
-pub(crate) struct Mapped(Option<Mmap>);
+pub(crate) struct Mapped {
+    map: Option<Mmap>,
+    #[cfg(target_os = "linux")]
+    made: std::time::Instant,
+}
 
 impl AsRef<[u8]> for Mapped {
     fn as_ref(&self) -> &[u8] {
-        self.0.as_deref().unwrap_or_default()
+        self.map.as_deref().unwrap_or_default()
     }
 }
 
@@ -21,7 +25,9 @@ impl Drop for Mapped {
         const LARGE: usize = 64 << 20;
         // Unmapping all at once would keep the other threads from growing their heaps.
         const STEP: usize = 8 << 20;
-        let Some(map) = self.0.take_if(|map| map.len() >= LARGE) else { return };
+        // Faults take time, so a young map has few pages, which cost less than a thread.
+        let was_brief = self.made.elapsed().as_millis() < 5;
+        let Some(map) = self.map.take_if(|map| map.len() >= LARGE && !was_brief) else { return };
         let release = move || {
             for start in (0..map.len()).step_by(STEP) {
                 let length = STEP.min(map.len().saturating_sub(start));
@@ -43,7 +49,11 @@ pub(crate) fn map(file: &File, size: u64) -> Option<Mapped> {
     // SAFETY: the map is read-only, and is made only for callers who asked for one and so accept
     // that another process may change the file. Every access to it is bounds-checked.
     let map = unsafe { MmapOptions::new().len(size).map(file) }.ok()?;
-    Some(Mapped(Some(map)))
+    Some(Mapped {
+        map: Some(map),
+        #[cfg(target_os = "linux")]
+        made: std::time::Instant::now(),
+    })
 }
 
 /// Asks that the map behind a large, fresh `buffer` be made of huge pages, as NumPy does for arrays.
