@@ -3,10 +3,9 @@
 //! HDF5 format specification, IV.A.2.m.
 
 use hdfref_core::{Bytes, Limits, Result};
-use nom::number::complete::{le_u8, le_u16};
 
 use crate::address::product;
-use crate::field::{ends_early, until_nul, version};
+use crate::field::{ends_early, le_u8, le_u16, until_nul, version};
 use crate::input::Input;
 use crate::message::{Dataspace, Datatype, Message, MessageKind};
 use crate::reader::Reader;

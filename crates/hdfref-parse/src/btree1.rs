@@ -3,10 +3,9 @@
 //! HDF5 format specification, III.A.1.
 
 use hdfref_core::{Error, Result};
-use nom::number::complete::{le_u8, le_u16};
 
 use crate::address::{Address, Extent, Widths, table_size};
-use crate::field::{signature, unknown, unused};
+use crate::field::{le_u8, le_u16, signature, unknown, unused};
 use crate::input::Input;
 use crate::reader::Reader;
 

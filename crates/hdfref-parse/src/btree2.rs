@@ -7,11 +7,11 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
-use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use crate::address::{Address, Extent, Widths, bytes_to_hold, table_size};
 use crate::field::{
-    checksummed, ends_early, length, optional_address, signature, unknown, unused, version,
+    checksummed, ends_early, le_u8, le_u16, le_u32, length, optional_address, signature, unknown,
+    unused, version,
 };
 use crate::input::Input;
 use crate::reader::Reader;

@@ -6,10 +6,9 @@
 use alloc::vec::Vec;
 
 use hdfref_core::Result;
-use nom::number::complete::{le_u16, le_u32};
 
 use crate::address::{Address, Extent};
-use crate::field::{length, optional_address, signature, span, unused, version};
+use crate::field::{le_u16, le_u32, length, optional_address, signature, span, unused, version};
 use crate::input::Input;
 
 pub(crate) const NAME: &str = "metadata cache image";

@@ -6,12 +6,11 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use hdfref_core::{Result, try_join};
-use nom::number::complete::{le_u8, le_u32};
 
 use crate::address::Address;
 use crate::btree2::BTree2;
 use crate::checksum::lookup3;
-use crate::field::{bytes, version};
+use crate::field::{bytes, le_u8, le_u32, version};
 use crate::heap::FractalHeap;
 use crate::input::Input;
 use crate::message::{Message, MessageKind};

@@ -1,6 +1,6 @@
 //! The fields that the specifications' tables are made of, as nom parsers.
 //!
-//! A structure with a fixed layout is a tuple of these and of nom's numbers, in its table's order.
+//! A structure with a fixed layout is a tuple of these, in its table's order.
 
 use alloc::format;
 use core::ops::RangeInclusive;
@@ -8,7 +8,6 @@ use core::ops::RangeInclusive;
 use byteorder::{ByteOrder, LittleEndian};
 use hdfref_core::{Error, Result};
 use nom::error::{ErrorKind, ParseError};
-use nom::number::complete::{le_u8, le_u32};
 use nom::{IResult, Parser};
 
 use crate::address::{Address, Extent, Widths, overflow};
@@ -56,6 +55,21 @@ pub(crate) fn checked<'a, T, U>(
         Ok((rest, accept(value).map_err(|error| nom::Err::Failure(Fault::Refused(error)))?))
     }
 }
+
+/// nom's own integers loop over their bytes, which in a build for size is a fifth of a listing.
+macro_rules! little_endian {
+    ($($name:ident: $integer:ty),*) => {$(
+        #[inline]
+        pub(crate) fn $name(input: &[u8]) -> IResult<&[u8], $integer, Fault> {
+            match input.split_first_chunk() {
+                Some((bytes, rest)) => Ok((rest, <$integer>::from_le_bytes(*bytes))),
+                None => Err(nom::Err::Error(Fault::EndsEarly)),
+            }
+        }
+    )*};
+}
+
+little_endian!(le_u8: u8, le_u16: u16, le_u32: u32, le_u64: u64, le_i32: i32);
 
 /// The next `count` bytes.
 #[inline]

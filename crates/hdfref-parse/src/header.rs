@@ -9,10 +9,9 @@ use alloc::vec::Vec;
 use hdfref_core::{Bytes, Error, Locate, Result};
 use nom::Parser;
 use nom::combinator::cond;
-use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use crate::address::{Address, Extent};
-use crate::field::{ends_early, number, signature, span, unused, version};
+use crate::field::{ends_early, le_u8, le_u16, le_u32, number, signature, span, unused, version};
 use crate::input::Input;
 use crate::message::{Message, MessageKind};
 use crate::reader::Reader;

@@ -4,11 +4,10 @@ use alloc::vec::Vec;
 
 use byteorder::{ByteOrder, LittleEndian};
 use hdfref_core::Result;
-use nom::number::complete::{le_u8, le_u16, le_u32, le_u64};
 
 use crate::address::{Address, Widths, overflow};
 use crate::checksum;
-use crate::field::{self, Field, ends_early, until_nul};
+use crate::field::{self, Field, ends_early, le_u8, le_u16, le_u32, le_u64, until_nul};
 
 /// The unread part of a structure.
 #[derive(Clone, Copy, Debug)]

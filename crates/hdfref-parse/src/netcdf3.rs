@@ -6,10 +6,10 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Budget, Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
-use nom::number::complete::{be_u32, be_u64, le_u8};
+use nom::number::complete::{be_u32, be_u64};
 
 use crate::address::{check_length, overflow, product, table_size};
-use crate::field::{bytes, ends_early, unknown, until_nul};
+use crate::field::{bytes, ends_early, le_u8, unknown, until_nul};
 use crate::input::Input;
 
 const NAME: &str = "NetCDF header";

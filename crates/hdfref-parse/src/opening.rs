@@ -5,11 +5,10 @@
 use alloc::format;
 
 use hdfref_core::{Error, ErrorKind, Limits, Locate, Result, Supply, fetch};
-use nom::number::complete::le_u16;
 
 use crate::address::{Address, check_length};
 use crate::cache_image::{self, CacheImage};
-use crate::field::version;
+use crate::field::{le_u16, version};
 use crate::header::ObjectHeader;
 use crate::message::MessageKind;
 use crate::reader::Reader;

@@ -7,9 +7,8 @@ use alloc::vec::Vec;
 use hdfref_core::{Error, Result};
 use nom::Parser;
 use nom::combinator::cond;
-use nom::number::complete::{le_u8, le_u16};
 
-use crate::field::{until_nul, version};
+use crate::field::{le_u8, le_u16, until_nul, version};
 use crate::input::Input;
 
 /// A chunk's filter mask has this many bits.

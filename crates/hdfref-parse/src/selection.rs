@@ -5,9 +5,8 @@
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
-use nom::number::complete::le_u32;
 
-use crate::field::{number, optional_number, unknown};
+use crate::field::{le_u32, number, optional_number, unknown};
 use crate::input::Input;
 
 const REGULAR: u8 = 0x01;

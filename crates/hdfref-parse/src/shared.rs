@@ -6,10 +6,9 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Locate, Result};
-use nom::number::complete::le_u8;
 
 use crate::address::Address;
-use crate::field::version;
+use crate::field::{le_u8, version};
 use crate::header::{NAME, ObjectHeader};
 use crate::heap::FractalHeap;
 use crate::input::Input;

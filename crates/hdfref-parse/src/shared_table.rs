@@ -7,10 +7,11 @@ use alloc::vec::Vec;
 use hdfref_core::{Error, Result};
 use nom::Parser;
 use nom::multi::count;
-use nom::number::complete::{le_u8, le_u16};
 
 use crate::address::{Address, Extent, table_size};
-use crate::field::{address, checksummed, optional_address, signature, unused, version};
+use crate::field::{
+    address, checksummed, le_u8, le_u16, optional_address, signature, unused, version,
+};
 use crate::input::Input;
 
 pub(crate) const NAME: &str = "shared message table";

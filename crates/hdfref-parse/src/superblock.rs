@@ -4,13 +4,13 @@
 
 use hdfref_core::Result;
 use nom::combinator::cond;
-use nom::number::complete::{le_u8, le_u16};
 use nom::sequence::terminated;
 
 use crate::address::{Address, Widths};
 use crate::cache_image::CacheImage;
 use crate::field::{
-    address, checked, length, number, optional_address, optional_number, unknown, unused, version,
+    address, checked, le_u8, le_u16, length, number, optional_address, optional_number, unknown,
+    unused, version,
 };
 use crate::input::Input;
 use crate::shared_table::SharedHeaps;

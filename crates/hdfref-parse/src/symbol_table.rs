@@ -6,13 +6,12 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use hdfref_core::{Locate, Result, try_join};
-use nom::number::complete::{le_u16, le_u32};
 
 use crate::address::{Address, Extent, table_size};
 use crate::btree1::{self, BTree1};
 use crate::field::{
-    address, length, optional_address, signature, uint, undefined_address, until_nul, unused,
-    version,
+    address, le_u16, le_u32, length, optional_address, signature, uint, undefined_address,
+    until_nul, unused, version,
 };
 use crate::heap::{LocalHeap, Strings};
 use crate::input::Input;

@@ -5,12 +5,11 @@
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Locate, Result};
-use nom::number::complete::le_u8;
 
 use super::order::Sieve;
 use super::pages::{Page, Pager, parse_block_prefix};
 use crate::address::{Address, Extent, exact_log2, table_size};
-use crate::field::{checksummed, length, optional_address, signature, unused, version};
+use crate::field::{checksummed, le_u8, length, optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 

@@ -3,12 +3,11 @@
 //! HDF5 format specification, appendix C: the fixed array index.
 
 use hdfref_core::{Locate, Result};
-use nom::number::complete::le_u8;
 
 use super::order::Sieve;
 use super::pages::{Pager, parse_block_prefix};
 use crate::address::Address;
-use crate::field::{checksummed, length, optional_address, signature, unused, version};
+use crate::field::{checksummed, le_u8, length, optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 

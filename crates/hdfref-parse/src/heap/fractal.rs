@@ -7,14 +7,14 @@ use alloc::vec::Vec;
 
 use hdfref_core::{Bytes, Error, Limits, Locate, Result, try_join_all};
 use nom::combinator::cond;
-use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use super::doubling::DoublingTable;
 use crate::address::{Address, Extent, bytes_to_hold, table_size, to_usize};
 use crate::btree2::BTree2;
 use crate::checksum;
 use crate::field::{
-    address, length, number, optional_address, signature, span, unknown, unused, version,
+    address, le_u8, le_u16, le_u32, length, number, optional_address, signature, span, unknown,
+    unused, version,
 };
 use crate::input::Input;
 use crate::pipeline::Filter;

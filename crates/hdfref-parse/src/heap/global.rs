@@ -7,10 +7,9 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use hdfref_core::{Bytes, Error, Locate, Result};
-use nom::number::complete::le_u32;
 
 use crate::address::Address;
-use crate::field::{optional_address, signature, unused, version};
+use crate::field::{le_u32, optional_address, signature, unused, version};
 use crate::input::Input;
 use crate::reader::Reader;
 

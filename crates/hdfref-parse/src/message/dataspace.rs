@@ -6,10 +6,9 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
-use nom::number::complete::le_u8;
 
 use crate::address::product;
-use crate::field::{unknown, version};
+use crate::field::{le_u8, unknown, version};
 use crate::input::Input;
 
 const HAS_MAXIMUM: u8 = 0x01;

@@ -6,10 +6,9 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use hdfref_core::{Error, Limits, Result};
-use nom::number::complete::{le_u8, le_u16, le_u32};
 
 use crate::address::{bytes_to_hold, product};
-use crate::field::{unknown, until_nul};
+use crate::field::{le_u8, le_u16, le_u32, unknown, until_nul};
 use crate::input::Input;
 
 /// The type of an element, as it is stored.

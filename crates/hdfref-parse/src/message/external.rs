@@ -6,11 +6,10 @@ use alloc::vec::Vec;
 
 use hdfref_core::Result;
 use nom::multi::count;
-use nom::number::complete::le_u16;
 
 use super::raw::Message;
 use crate::address::Address;
-use crate::field::{address, length, optional_number, unused, version};
+use crate::field::{address, le_u16, length, optional_number, unused, version};
 use crate::heap::LocalHeap;
 use crate::input::Input;
 use crate::reader::Reader;

@@ -5,9 +5,8 @@
 use alloc::vec::Vec;
 
 use hdfref_core::Result;
-use nom::number::complete::{le_i32, le_u8};
 
-use crate::field::version;
+use crate::field::{le_i32, le_u8, version};
 use crate::input::Input;
 
 const WRITE_NEVER: u8 = 1;

@@ -6,10 +6,9 @@ use alloc::vec::Vec;
 
 use hdfref_core::{Error, Result};
 use nom::combinator::cond;
-use nom::number::complete::{le_u8, le_u32};
 
 use crate::address::Address;
-use crate::field::{length, optional_address, unknown, unused, version};
+use crate::field::{le_u8, le_u32, length, optional_address, unknown, unused, version};
 use crate::heap::HeapId;
 use crate::input::Input;
 

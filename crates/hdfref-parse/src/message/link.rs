@@ -7,10 +7,9 @@ use alloc::vec::Vec;
 use hdfref_core::{Error, Result};
 use nom::Parser;
 use nom::combinator::cond;
-use nom::number::complete::{le_u8, le_u64};
 
 use crate::address::Address;
-use crate::field::{bytes, number, unknown, unused, version};
+use crate::field::{bytes, le_u8, le_u64, number, unknown, unused, version};
 use crate::input::Input;
 
 const HAS_CREATION_ORDER: u8 = 0x04;
