@@ -26,7 +26,8 @@ impl Order {
         let first = max_grid.iter().position(Option::is_none).unwrap_or_default();
         let others = max_grid.iter().enumerate().rev().filter(|(axis, _)| *axis != first);
         let inner = others.map(|(axis, most)| Some((axis, NonZeroU64::new((*most)?)?)));
-        let inner = inner.collect::<Option<_>>();
+        // Without an axis, every place would be the same chunk.
+        let inner = inner.collect::<Option<_>>().filter(|_| !max_grid.is_empty());
         Ok(Self {
             first,
             inner: inner.ok_or_else(|| Error::corrupt("its index cannot serve its shape"))?,
@@ -154,6 +155,10 @@ mod tests {
         let mut position = [0; 3];
         order.locate(u64::MAX, &mut position);
         assert_eq!(position, [1, 0, 0]);
-        assert!(Order::new(&[None, None]).is_err());
+    }
+
+    #[test]
+    fn an_array_index_needs_an_axis_and_at_most_one_that_is_unlimited() {
+        assert!(Order::new(&[]).is_err() && Order::new(&[None, None]).is_err());
     }
 }
