@@ -311,6 +311,19 @@ def test_a_set_whose_nodes_would_share_a_key_is_refused(hdfref, tmp_path, keys, 
     assert not (tmp_path / "out.json").exists()
 
 
+def test_sets_of_version_1_with_slashes_in_names_still_open(hdfref, tmp_path):
+    array = {"zarr_format": 2, "shape": [1], "chunks": [1], "dtype": "|u1", "order": "C"}
+    values, refs = {"m": "A", "m/s": "B", "a": "C"}, {".zgroup": {"zarr_format": 2}}
+    for key, value in values.items():
+        refs |= {f"{key}/.zarray": array, f"{key}/0": value}
+    block = {"version": 1, "nodes": [{"path": it} for it in ("/", "/m", "/m/s", "/a/")]}
+    (old := tmp_path / "old.json").write_text(
+        json.dumps({"version": 1, "refs": refs, "hdfref": block})
+    )
+    for key, value in values.items():
+        assert json.loads(hdfref("read", old, key).stdout) == [ord(value)]
+
+
 def test_prefixes_are_recorded_and_rewritten(hdfref, load_refs, samples, tmp_path):
     day, public = samples / "days/day_1.nc", "https://example.org/data"
     hdfref(

@@ -1,6 +1,6 @@
 //! Decides how a whole dataset is written, and refuses before anything is copied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use hdfref_core::{Error, ErrorKind, Result, Setting, message};
@@ -30,6 +30,7 @@ impl<'a> Plan<'a> {
         options: &'a Options,
         abilities: Abilities,
     ) -> Result<Self> {
+        check_names(dataset)?;
         let (arrays, skipped, referenced) = (Vec::new(), Vec::new(), OnceLock::new());
         let version = Version::V2;
         let empty = Self { dataset, options, version, arrays, skipped, abilities, referenced };
@@ -152,6 +153,19 @@ fn check_versions(sources: &[&Arc<Source>]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// An array and a group of one name would have the same keys.
+fn check_names(dataset: &DataTree) -> Result<()> {
+    let groups: HashSet<_> =
+        dataset.groups.iter().filter_map(|it| it.path.rsplit_once('/')).collect();
+    let is_shared = |(group, array): &(&Group, &Array)| {
+        groups.contains(&(group.path.trim_end_matches('/'), array.name.as_str()))
+    };
+    let Some((group, array)) = dataset.arrays().find(is_shared) else { return Ok(()) };
+    Err(Error::unsupported("in Zarr, an array and a group cannot both have this name")
+        .in_object(&group.path_of(&array.name))
+        .with_remedy("make the set again from its files"))
 }
 
 fn no_such_version(asked: Version, only: Version) -> Error {

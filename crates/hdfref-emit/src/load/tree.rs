@@ -109,7 +109,7 @@ impl Tree {
     }
 
     fn name<'k>(&'k self, key: &'k str) -> &'k str {
-        split_key(self.nodes.get(key).map_or(key, |(_, node)| &node.path)).1
+        split_key(self.nodes.get(key).map_or(key, |(_, node)| node.path.trim_end_matches('/'))).1
     }
 
     pub(super) fn assemble(
@@ -132,7 +132,7 @@ impl Tree {
         for (key, metadata, chunks) in arrays {
             let array = self.array(job, &key, metadata, chunks).in_object(&format!("/{key}"))?;
             let index = self.ensure_group(job, split_key(&key).0, &mut groups, 0)?;
-            groups.claim(index, &key, &array.name)?;
+            groups.claim(index, &key, &array.name, Kind::Array)?;
             groups.add(index, array);
         }
         Ok(groups.list)
@@ -153,7 +153,7 @@ impl Tree {
             .then(|| self.ensure_group(job, split_key(key).0, groups, depth.saturating_add(1)))
             .transpose()?;
         let path = match parent {
-            Some(parent) => groups.claim(parent, key, self.name(key))?,
+            Some(parent) => groups.claim(parent, key, self.name(key), Kind::Group)?,
             None => "/".into(),
         };
         let object =
@@ -226,22 +226,29 @@ impl Tree {
     }
 }
 
+/// In a set of version 1, the variables `m` and `m/s` are an array and a group of one name.
+#[derive(PartialEq, Eq, Hash)]
+enum Kind {
+    Group,
+    Array,
+}
+
 #[derive(Default)]
 struct Groups {
     list: Vec<Group>,
     parents: Vec<Option<usize>>,
     by_key: HashMap<String, usize>,
-    paths: HashSet<String>,
+    paths: HashSet<(Kind, String)>,
 }
 
 impl Groups {
     /// The path of a group's new member. Without one of its own, a writer would lose it or another.
-    fn claim(&mut self, index: usize, key: &str, name: &str) -> Result<String> {
+    fn claim(&mut self, index: usize, key: &str, name: &str, kind: Kind) -> Result<String> {
         let path = self.list.get(index).map(|group| group.path_of(name)).unwrap_or_default();
-        let cause = match (name.is_empty(), self.paths.insert(path.clone())) {
+        let cause = match (name.is_empty(), self.paths.insert((kind, path.clone()))) {
             (false, true) => return Ok(path),
             (true, _) => "a group or an array has no name",
-            (false, false) => "two groups or arrays have this name",
+            (false, false) => "two groups or two arrays have this name",
         };
         Err(Error::corrupt(cause).in_object(&format!("/{key}")))
     }
