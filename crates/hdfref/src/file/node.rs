@@ -73,12 +73,11 @@ impl Node {
         };
         let base = if path.starts_with(b"/") { &[] } else { self.path() };
         let path = read::text(&read::normal_path(&[base, b"/", path].concat()));
-        match group.at(&path) {
-            Some(group) => Ok(Self::SetGroup(group)),
-            None => match group.array_at(&path) {
-                Ok(array) => Ok(Self::SetArray(Arc::new(array))),
-                Err(error) => Err(error.in_file(self.location()).in_object(&path)),
-            },
+        // As for zarr, an array hides a group of its name.
+        match (group.array_at(&path), group.at(&path)) {
+            (Ok(array), _) => Ok(Self::SetArray(Arc::new(array))),
+            (Err(_), Some(group)) => Ok(Self::SetGroup(group)),
+            (Err(error), None) => Err(error.in_file(self.location()).in_object(&path)),
         }
     }
 
